@@ -1,0 +1,73 @@
+#include "base/Files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "base/Error.h"
+
+namespace hitstream {
+namespace fs = std::filesystem;
+
+namespace {
+std::string lastSystemError() { return std::generic_category().message(errno); }
+}  // namespace
+
+std::vector<std::byte> readFile(const fs::path& path) {
+  std::error_code error;
+  const auto size = fs::file_size(path, error);
+  if (error) throw InputError("cannot read {}: {}", path.string(), error.message());
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError("cannot read {}: {}", path.string(), lastSystemError());
+  std::vector<std::byte> bytes;
+  try {
+    bytes.resize(size);
+  } catch (const std::bad_alloc&) {
+    throw InputError("cannot read {}: its {} bytes do not fit in memory", path.string(), size);
+  }
+  if (!file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size))) {
+    throw InputError("cannot read {}: got {} of its {} bytes", path.string(), file.gcount(), size);
+  }
+  return bytes;
+}
+
+void makeDirectory(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError("cannot make the directory {}: {}", path.string(), error.message());
+}
+
+fs::path programDirectory() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+OutputFile::OutputFile(fs::path path)
+    : path_(std::move(path)),
+      temporary_(fmt::format("{}.{}.part", path_.string(), getpid())),
+      file_(std::fopen(temporary_.c_str(), "wb")) {
+  if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const {
+  const std::string cause = lastSystemError();
+  throw InputError("cannot write {}: {}", path_.string(), cause);
+}
+
+}  // namespace hitstream

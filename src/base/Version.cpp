@@ -1,0 +1,7 @@
+#include "base/Version.h"
+
+namespace hitstream {
+
+const char* version() { return HITSTREAM_VERSION; }
+
+}  // namespace hitstream

@@ -1,0 +1,102 @@
+#pragma once
+
+// Cooperation within a thread block. Every thread of the block must call the functions that take Threads.
+
+#include <cstdint>
+#include <cub/block/block_scan.cuh>
+
+#include "kernel/Portable.h"
+
+namespace hitstream {
+
+inline constexpr unsigned kWarpSize = 32;
+inline constexpr unsigned kWholeWarp = 0xffffffffU;
+
+HS_DEVICE_INLINE unsigned lane() { return threadIdx.x % kWarpSize; }
+HS_DEVICE_INLINE unsigned lanesBelow() { return (1U << lane()) - 1; }
+
+/// The start and step of a loop in which all the threads of an event share a range.
+HS_DEVICE_INLINE std::uint32_t eventThread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+HS_DEVICE_INLINE std::uint32_t eventThreads() { return gridDim.x * blockDim.x; }
+
+struct Prefix {
+  std::uint32_t before;  ///< the sum over the threads below this one
+  std::uint32_t total;
+};
+
+/// Sums `value` over the block. Ends with a barrier.
+template <unsigned Threads>
+HS_DEVICE_INLINE Prefix blockPrefix(std::uint32_t value) {
+  using Scan = cub::BlockScan<std::uint32_t, Threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  Prefix prefix;
+  Scan(storage).ExclusiveSum(value, prefix.before, prefix.total);
+  __syncthreads();
+  return prefix;
+}
+
+/// Writes to starts[i] the sum of count(j) over j < i, for i below Size, and returns the sum of all. `count` may read
+/// starts[i]. Ends with a barrier.
+template <unsigned Threads, unsigned Size, class Count>
+HS_DEVICE_INLINE std::uint32_t blockStarts(std::uint32_t* starts, Count count) {
+  constexpr unsigned kItems = (Size + Threads - 1) / Threads;
+  const unsigned first = threadIdx.x * kItems;
+  std::uint32_t counts[kItems];
+  std::uint32_t sum = 0;
+#pragma unroll
+  for (unsigned i = 0; i < kItems; ++i) {
+    counts[i] = Size % Threads == 0 || first + i < Size ? count(first + i) : 0;
+    sum += counts[i];
+  }
+  Prefix prefix = blockPrefix<Threads>(sum);
+#pragma unroll
+  for (unsigned i = 0; i < kItems; ++i) {
+    if (Size % Threads == 0 || first + i < Size) starts[first + i] = prefix.before;
+    prefix.before += counts[i];
+  }
+  __syncthreads();
+  return prefix.total;
+}
+
+/// Calls keep(i, rank) for each i below `size` that satisfies selected(i), where rank counts the selected ones below
+/// i. Returns their number. Ends with a barrier.
+template <unsigned Threads, class Selected, class Keep>
+HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected, Keep keep) {
+  // Each warp takes a stretch of up to 32 rows of 32 items, and lane r remembers the votes of row r.
+  constexpr unsigned kWarps = Threads / kWarpSize;
+  std::uint32_t total = 0;
+  for (std::uint32_t base = 0; base < size; base += Threads * kWarpSize) {
+    const unsigned rows = min(kWarpSize, (size - base + Threads - 1) / Threads);
+    const std::uint32_t first = base + threadIdx.x / kWarpSize * rows * kWarpSize + lane();
+    unsigned votes = 0;
+    for (unsigned row = 0; row < rows; ++row) {
+      const std::uint32_t i = first + row * kWarpSize;
+      const unsigned ballot = __ballot_sync(kWholeWarp, i < size && selected(i));
+      if (row == lane()) votes = ballot;
+    }
+    static_assert(kWarps * kWarpSize == Threads);
+    const Prefix prefix = blockPrefix<Threads>(__popc(votes));
+    std::uint32_t rank = total + __shfl_sync(kWholeWarp, prefix.before, 0);
+    for (unsigned row = 0; row < rows; ++row) {
+      const unsigned ballot = __shfl_sync(kWholeWarp, votes, row);
+      if ((ballot >> lane() & 1) != 0) keep(first + row * kWarpSize, rank + __popc(ballot & lanesBelow()));
+      rank += __popc(ballot);
+    }
+    total += prefix.total;
+  }
+  __syncthreads();
+  return total;
+}
+
+/// One step of a stable counting sort, for a whole warp: lanes with the same key get consecutive places from
+/// cursors[key], in lane order. Lanes that are not `active` get nothing.
+HS_DEVICE_INLINE std::uint32_t warpTakePlaces(std::uint32_t* cursors, std::uint32_t key, bool active) {
+  const unsigned peers = __match_any_sync(kWholeWarp, active ? key : ~0U);
+  const std::uint32_t first = active ? cursors[key] : 0;
+  __syncwarp();
+  if (active && (peers & lanesBelow()) == 0) cursors[key] = first + __popc(peers);
+  __syncwarp();
+  return first + __popc(peers & lanesBelow());
+}
+
+}  // namespace hitstream

@@ -1,0 +1,111 @@
+#pragma once
+
+// What a kernel is: a trivially copyable structure of arguments, with a name and one or two traversals.
+//
+//   struct Scale {
+//     static constexpr const char* kName = "Scale";
+//     static constexpr unsigned kThreads = 256;              // of a block; only with onDevice
+//     List<float> values;
+//     void onHost(const KernelContext&) const;               // runs once, for the whole event
+//     HS_DEVICE void onDevice(const KernelContext&) const;   // runs in every thread; see kernel/Entry.cuh
+//   };
+//
+// blockIdx.x and gridDim.x belong to the event. The y axis belongs to the framework, which uses it for batches.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "kernel/Portable.h"
+#include "kernel/Views.h"
+
+namespace hitstream {
+
+/// How many growable capacities the modules of one job can declare.
+inline constexpr unsigned kMaxCapacities = 62;
+
+/// The size that a growable buffer has in this attempt at an event.
+struct Room {
+  std::uint32_t size;
+  std::uint32_t id;
+};
+
+/// What the kernels of one event tell the host. It starts as zeros.
+struct EventStatus {
+  std::uint32_t overflowed;              ///< the number of the launch that ran out of room, from 1
+  std::uint32_t finishedBlocks;          ///< of the kernel that delivers the results
+  std::uint32_t needed[kMaxCapacities];  ///< by Room::id
+};
+
+struct KernelContext {
+  EventStatus* status;
+  std::uint32_t launchNumber;
+
+  /// Asks for the event to be redone with at least `needed` elements in `room`. Later kernels then do nothing. The
+  /// caller must still not write beyond room.size.
+  HS_INLINE void overflow(Room room, std::uint32_t needed) const {
+#ifdef __CUDA_ARCH__
+    atomicMax(&status->needed[room.id], needed);
+    atomicExch(&status->overflowed, launchNumber);
+#else
+    if (needed > status->needed[room.id]) status->needed[room.id] = needed;
+    status->overflowed = launchNumber;
+#endif
+  }
+
+  /// Whether an earlier kernel ran out of room. The answer does not change while a kernel runs.
+  HS_INLINE bool abandoned() const {
+    const std::uint32_t overflowed = detail::inGlobalMemory(status)->overflowed;
+    return overflowed != 0 && overflowed < launchNumber;
+  }
+};
+
+/// The arguments of one launch for one event, as they lie in device memory.
+template <class K>
+struct alignas(16) KernelCall {
+  KernelContext context;
+  K kernel;
+};
+
+/// A kernel with its type erased. Both entries take the address of a KernelCall; the device's takes an array of them.
+struct KernelInfo {
+  const char* name;
+  std::uint32_t callSize;
+  std::uint32_t threads;
+  void (*hostEntry)(const void* call);
+  const void* deviceEntry;
+};
+
+template <class K>
+concept HostKernel = requires(const K kernel, const KernelContext context) { kernel.onHost(context); };
+
+template <class K>
+concept DeviceKernel = requires { K::kThreads; };
+
+/// Defined by HITSTREAM_DEVICE_KERNEL in the kernel's .cu file.
+template <class K>
+const void* deviceEntry();
+
+template <class K>
+const KernelInfo& kernelInfo() {
+  static_assert(std::is_trivially_copyable_v<K>, "a kernel's arguments are copied to the device as bytes");
+  static_assert(alignof(K) <= 16);
+  static_assert(HostKernel<K> || DeviceKernel<K>, "a kernel needs onHost, or kThreads and onDevice");
+  static const KernelInfo info = [] {
+    KernelInfo made{K::kName, sizeof(KernelCall<K>), 1, nullptr, nullptr};
+    if constexpr (HostKernel<K>) {
+      made.hostEntry = [](const void* address) {
+        const auto& call = *static_cast<const KernelCall<K>*>(address);
+        if (!call.context.abandoned()) call.kernel.onHost(call.context);
+      };
+    }
+    if constexpr (DeviceKernel<K>) {
+      made.threads = K::kThreads;
+      if constexpr (HITSTREAM_WITH_CUDA) made.deviceEntry = deviceEntry<K>();
+    }
+    return made;
+  }();
+  return info;
+}
+
+}  // namespace hitstream

@@ -1,0 +1,60 @@
+#pragma once
+
+// The few operations beyond + - * / that portable formulas are built from. Each is exact or correctly rounded on
+// every backend. A SIMD type that offers the same names can run those formulas on several values at once.
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "kernel/Portable.h"
+
+namespace hitstream::math {
+
+template <class To, class From>
+HS_INLINE To bitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
+HS_INLINE float abs(float x) { return fabsf(x); }
+HS_INLINE double abs(double x) { return fabs(x); }
+HS_INLINE int abs(int x) { return x < 0 ? -x : x; }
+HS_INLINE float sqrt(float x) { return sqrtf(x); }
+HS_INLINE double sqrt(double x) { return ::sqrt(x); }
+HS_INLINE double select(bool condition, double yes, double no) { return condition ? yes : no; }
+HS_INLINE bool isFinite(float x) { return abs(x) < INFINITY; }
+
+/// `a`, unless `b` is smaller.
+template <class T>
+HS_INLINE T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+/// `a`, unless `b` is larger.
+template <class T>
+HS_INLINE T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// Rounds towards zero, within ±2^30. NaN gives -2^30. A plain cast is undefined out of range, and differs between
+/// the backends there.
+HS_INLINE std::int32_t truncate(float x) {
+  constexpr float kLimit = 1073741824.F;
+  return static_cast<std::int32_t>(min(kLimit, max(-kLimit, x)));
+}
+
+inline constexpr std::uint64_t kFractionMask = (std::uint64_t{1} << 52) - 1;
+inline constexpr std::uint64_t kBitsOfOne = std::uint64_t{1023} << 52;
+
+/// For a positive normal x = m * 2^e with 1 <= m < 2: m.
+HS_INLINE double mantissa(double x) {
+  return bitCast<double>((bitCast<std::uint64_t>(x) & kFractionMask) | kBitsOfOne);
+}
+
+/// For a positive normal x = m * 2^e with 1 <= m < 2: e.
+HS_INLINE double exponent(double x) { return static_cast<int>(bitCast<std::uint64_t>(x) >> 52) - 1023; }
+
+}  // namespace hitstream::math

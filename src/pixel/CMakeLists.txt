@@ -1,0 +1,3 @@
+hitstream_layer(pixel
+  SOURCES BeamSpot.cpp CablingMap.cpp ExpectedCounts.cpp FedList.cpp Fragment.cpp Gains.cpp Geometry.cpp RawFile.cpp
+  USES Hitstream::kernel)

@@ -1,0 +1,51 @@
+#include "pixel/ExpectedCounts.h"
+
+#include <fmt/core.h>
+
+#include <list>
+
+#include "base/ByteReader.h"
+#include "base/Files.h"
+
+namespace hitstream::pixel {
+namespace {
+
+struct CountFile {
+  const char* name;
+  std::vector<std::uint32_t EventCounts::*> fields;
+};
+
+std::vector<CountFile> countFiles() {
+  return {{"digicluster.bin", {&EventCounts::modules, &EventCounts::digis, &EventCounts::clusters}},
+          {"tracks.bin", {&EventCounts::tracks}},
+          {"vertices.bin", {&EventCounts::vertices}}};
+}
+
+}  // namespace
+
+std::vector<EventCounts> readExpectedCounts(const std::filesystem::path& directory, std::size_t events) {
+  std::vector<EventCounts> counts(events);
+  for (const CountFile& file : countFiles()) {
+    const auto bytes = readFile(directory / file.name);
+    ByteReader reader((directory / file.name).string(), bytes);
+    for (std::size_t i = 0; i < events; ++i) {
+      const std::string what = fmt::format("event {} of {}", i + 1, events);
+      for (const auto field : file.fields) counts[i].*field = reader.read<std::uint32_t>(what);
+    }
+  }
+  return counts;
+}
+
+void writeExpectedCounts(const std::filesystem::path& directory, std::span<const EventCounts> counts) {
+  makeDirectory(directory);
+  std::list<OutputFile> outputs;
+  for (const CountFile& file : countFiles()) {
+    OutputFile& output = outputs.emplace_back(directory / file.name);
+    for (const EventCounts& event : counts) {
+      for (const auto field : file.fields) output.write(std::as_bytes(std::span(&(event.*field), 1)));
+    }
+  }
+  for (OutputFile& output : outputs) output.commit();
+}
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,42 @@
+#include "pixel/RawFile.h"
+
+#include <fmt/core.h>
+
+#include "base/Files.h"
+#include "pixel/FedFormat.h"
+
+namespace hitstream::pixel {
+
+RawEvent RawEvent::read(ByteReader& reader, std::uint64_t number) {
+  const std::string what = fmt::format("event {}", number);
+  const std::size_t start = reader.offset();
+  const std::byte* first = reader.take(sizeof(std::uint32_t), what).data();
+  const auto fragments = loadUnaligned<std::uint32_t>(first);
+  for (std::uint32_t i = 0; i < fragments; ++i) {
+    const std::size_t offset = reader.offset();
+    const auto fedId = reader.read<std::uint32_t>(what);
+    const auto size = reader.read<std::uint32_t>(what);
+    if (fedId > kMaxFedId) {
+      reader.fail(
+          fmt::format("{}, offset {}: the FED id {} is above {}; is this raw data?", what, offset, fedId, kMaxFedId));
+    }
+    if (size % sizeof(std::uint64_t) != 0) {
+      reader.fail(fmt::format("{}, offset {}: the size of FED {}, {} bytes, is not a multiple of 8", what, offset,
+                              fedId, size));
+    }
+    if (size > reader.remaining()) {
+      reader.fail(fmt::format("{}, offset {}: the file is too short: FED {} claims {} bytes, but only {} are left",
+                              what, offset, fedId, size, reader.remaining()));
+    }
+    reader.take(size, what);
+  }
+  return RawEvent({first, reader.offset() - start});
+}
+
+RawFile::RawFile(const std::filesystem::path& path) : bytes_(readFile(path)) {
+  ByteReader reader(path.string(), bytes_);
+  if (bytes_.empty()) reader.fail("the file is empty: it holds no event");
+  while (reader.remaining() != 0) events_.push_back(RawEvent::read(reader, events_.size() + 1));
+}
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "base/ByteReader.h"
+
+namespace hitstream::pixel {
+
+inline constexpr const char* kRawFileName = "raw.bin";
+
+/// One event as it lies in raw.bin: a count, then each fragment after its FED id and size.
+class RawEvent {
+ public:
+  /// Takes the next event from `reader` and checks its framing. `number` names it in errors.
+  static RawEvent read(ByteReader& reader, std::uint64_t number);
+
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+  /// Calls f(fedId, fragment) in file order. If an id occurs twice, the later fragment is the one that counts.
+  template <class F>
+  void forEachFragment(F f) const {
+    constexpr std::size_t kField = sizeof(std::uint32_t);
+    for (std::size_t offset = kField; offset < bytes_.size();) {
+      const auto fedId = loadUnaligned<std::uint32_t>(&bytes_[offset]);
+      const auto size = loadUnaligned<std::uint32_t>(&bytes_[offset + kField]);
+      f(fedId, bytes_.subspan(offset + 2 * kField, size));
+      offset += 2 * kField + size;
+    }
+  }
+
+ private:
+  explicit RawEvent(std::span<const std::byte> bytes) : bytes_(bytes) {}
+
+  std::span<const std::byte> bytes_;
+};
+
+/// A raw.bin held in memory. It has at least one event.
+class RawFile {
+ public:
+  explicit RawFile(const std::filesystem::path& path);
+  RawFile(const RawFile&) = delete;
+  RawFile& operator=(const RawFile&) = delete;
+  ~RawFile() = default;
+
+  const std::vector<RawEvent>& events() const { return events_; }
+
+ private:
+  std::vector<std::byte> bytes_;
+  std::vector<RawEvent> events_;
+};
+
+}  // namespace hitstream::pixel

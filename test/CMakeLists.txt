@@ -1,0 +1,21 @@
+find_package(Catch2 REQUIRED)
+
+add_library(test_support STATIC support/main.cpp support/Places.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC Catch2::Catch2 Hitstream::base)
+target_compile_definitions(test_support
+  PUBLIC HITSTREAM_CATCH_VERSION=${Catch2_VERSION_MAJOR}
+  PRIVATE HITSTREAM_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+include(Catch)
+
+# The Catch2 program tests/<name>. Each of its test cases is a CTest test.
+function(hitstream_test name)
+  add_executable(test_${name})
+  set_target_properties(test_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests BUILD_RPATH "$ORIGIN/../lib")
+  _hitstream_fill(test_${name} ${ARGN})
+  target_link_libraries(test_${name} PRIVATE test_support)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+add_subdirectory(kernel)

@@ -1,0 +1,1 @@
+hitstream_test(kernel SOURCES MathTest.cpp USES Hitstream::kernel)

@@ -1,1 +1,7 @@
-hitstream_program(hitstream SOURCES main.cpp USES Hitstream::pixel CLI11::CLI11)
+hitstream_program(hitstream
+  SOURCES
+    main.cpp
+    Subcommand.cpp
+  USES
+    Hitstream::pixel
+    CLI11::CLI11)

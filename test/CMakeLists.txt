@@ -18,4 +18,16 @@ function(hitstream_test name)
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+# Files test_<name>.py in the current directory. Each is one CTest test.
+function(hitstream_pytest)
+  foreach(file IN LISTS ARGN)
+    string(REGEX REPLACE "^test_|\\.py$" "" name ${file})
+    add_test(NAME "pytest: ${name}"
+      COMMAND ${PROJECT_SOURCE_DIR}/test/support/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+    set_tests_properties("pytest: ${name}" PROPERTIES
+      ENVIRONMENT HITSTREAM_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600)
+  endforeach()
+endfunction()
+
+add_subdirectory(scripts)
 add_subdirectory(kernel)

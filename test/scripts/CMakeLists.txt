@@ -1,0 +1,1 @@
+hitstream_pytest(test_check_layers.py)

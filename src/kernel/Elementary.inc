@@ -52,7 +52,7 @@ HS_INLINE Real log(Real x) {
   const Real pivot = select(upper, Real(2.0), Real(1.0));
   const Real t = (m - pivot) / (m + pivot);
   const Real result = (exponent(x) + (pivot - 1.0)) * kLog2 + 2.0 * t * oddReciprocalSeries<10>(t * t);
-  // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself
+  // NOLINTNEXTLINE(misc-redundant-expression): x - x makes the result NaN for an infinite x
   return select(x < kSmallestNormal, Real(kNotANumber), result + (x - x));
 }
 

@@ -29,5 +29,6 @@ function(hitstream_pytest)
   endforeach()
 endfunction()
 
+add_subdirectory(app)
 add_subdirectory(scripts)
 add_subdirectory(kernel)

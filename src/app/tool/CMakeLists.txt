@@ -2,6 +2,17 @@ hitstream_program(hitstream
   SOURCES
     main.cpp
     Subcommand.cpp
+    compare/Check.cpp
+    compare/Command.cpp
+    compare/Comparison.cpp
+    compare/CsvFolder.cpp
+    compare/Histograms.cpp
+    compare/Hits.cpp
+    compare/LineReader.cpp
+    compare/Results.cpp
+    compare/Tracks.cpp
+    compare/Vertices.cpp
   USES
     Hitstream::pixel
+    ZLIB::ZLIB
     CLI11::CLI11)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <utility>
+
+#include "app/tool/compare/Results.h"
+
+namespace hitstream::compare {
+
+/// A folder of <table>.csv or <table>.csv.gz, and perhaps histograms_<program>.txt. Columns are found by name.
+class CsvFolder : public Results {
+ public:
+  explicit CsvFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  std::unique_ptr<TableReader> open(std::string_view table, std::span<const std::string_view> columns) const override;
+  std::vector<HistogramFile> histogramFiles() const override;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace hitstream::compare

@@ -1,0 +1,1 @@
+hitstream_pytest(test_compare.py)

@@ -1,7 +1,5 @@
 #include "app/tool/compare/LineReader.h"
 
-#include <zlib.h>
-
 #include <cerrno>
 #include <system_error>
 #include <utility>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <zlib.h>
+
 #include <charconv>
 #include <filesystem>
 #include <memory>
@@ -8,8 +10,6 @@
 #include <vector>
 
 #include "base/Error.h"
-
-struct gzFile_s;
 
 namespace hitstream::compare {
 
@@ -46,7 +46,7 @@ class LineReader {
 
   std::filesystem::path path_;
   char separator_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
   std::string buffer_;
   std::size_t consumed_ = 0;
   std::size_t lineNumber_ = 0;

@@ -16,6 +16,8 @@ function(hitstream_test name)
   _hitstream_fill(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE test_support)
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  # With Catch2 2, a program that cannot start is taken to have no test cases, and nothing would fail.
+  add_test(NAME "${name}: the program starts" COMMAND test_${name} --help)
 endfunction()
 
 # Files test_<name>.py in the current directory. Each is one CTest test.

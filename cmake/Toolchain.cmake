@@ -62,4 +62,6 @@ if(HITSTREAM_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${HITSTREAM_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options(-fsanitize=${HITSTREAM_SANITIZE})
+  # Under a sanitizer GCC gives this warning for sound code, such as its own <regex>. The release build keeps it.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 endif()

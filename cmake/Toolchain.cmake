@@ -45,7 +45,8 @@ if(HITSTREAM_WITH_CUDA)
   file(REAL_PATH ${CUDA_cudart_LIBRARY} cudart)
   configure_file(${cudart} ${PROJECT_BINARY_DIR}/lib/libcudart.so.${CUDAToolkit_VERSION_MAJOR} COPYONLY)
 
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
+  # 3189 remarks on every line that starts with the word "module", which here means a detector module.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--diag-suppress=3189;-Xcompiler=-Wall,-Wextra>")
   if(HITSTREAM_WERROR)
     add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
   endif()

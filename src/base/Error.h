@@ -23,6 +23,9 @@ class Error : public std::exception {
   /// Puts "`context`: " before the message. Callers add what they know as the error travels up.
   void addContext(const std::string& context);
 
+  /// Adds a line after the message.
+  void addNote(const std::string& note) { message_ += '\n' + note; }
+
   /// The call stack at the throw, one frame a line.
   std::string stackTrace() const;
 

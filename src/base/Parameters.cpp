@@ -1,7 +1,5 @@
 #include "base/Parameters.h"
 
-#include "base/Error.h"
-
 namespace hitstream {
 
 std::vector<std::string> Parameters::names() const {
@@ -12,7 +10,7 @@ std::vector<std::string> Parameters::names() const {
 }
 
 void Parameters::refuse(const std::string& name, const char* expected) {
-  throw InputError("the parameter '{}' must be {}", name, expected);
+  throw SettingError(name, fmt::format("the parameter '{}' must be {}", name, expected));
 }
 
 }  // namespace hitstream

@@ -9,7 +9,19 @@
 #include <variant>
 #include <vector>
 
+#include "base/Error.h"
+
 namespace hitstream {
+
+/// A mistake in one named setting. The name lets a caller say where it was made.
+class SettingError : public InputError {
+ public:
+  SettingError(std::string name, std::string message) : InputError(std::move(message)), name_(std::move(name)) {}
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+};
 
 /// Named settings, as a job gives them to a module.
 class Parameters {
@@ -24,7 +36,7 @@ class Parameters {
   std::vector<std::string> names() const;
 
   /// The value of `name`, or `fallback` if it is not set. An integer serves as a real number. Any other mismatch of
-  /// type, or an integer that T cannot hold, throws InputError.
+  /// type, or an integer that T cannot hold, throws SettingError.
   template <class T>
   T get(const std::string& name, T fallback) const {
     const auto found = values_.find(name);

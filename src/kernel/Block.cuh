@@ -19,6 +19,16 @@ HS_DEVICE_INLINE unsigned lanesBelow() { return (1U << lane()) - 1; }
 HS_DEVICE_INLINE std::uint32_t eventThread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 HS_DEVICE_INLINE std::uint32_t eventThreads() { return gridDim.x * blockDim.x; }
 
+HS_DEVICE_INLINE unsigned warpMax(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kWholeWarp, value);
+#else
+  for (unsigned step = kWarpSize / 2; step != 0; step /= 2)
+    value = max(value, __shfl_xor_sync(kWholeWarp, value, step));
+  return value;
+#endif
+}
+
 struct Prefix {
   std::uint32_t before;  ///< the sum over the threads below this one
   std::uint32_t total;
@@ -63,7 +73,7 @@ HS_DEVICE_INLINE std::uint32_t blockStarts(std::uint32_t* starts, Count count) {
 template <unsigned Threads, class Selected, class Keep>
 HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected, Keep keep) {
   // Each warp takes a stretch of up to 32 rows of 32 items, and lane r remembers the votes of row r.
-  constexpr unsigned kWarps = Threads / kWarpSize;
+  static_assert(Threads % kWarpSize == 0);
   std::uint32_t total = 0;
   for (std::uint32_t base = 0; base < size; base += Threads * kWarpSize) {
     const unsigned rows = min(kWarpSize, (size - base + Threads - 1) / Threads);
@@ -74,7 +84,6 @@ HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected
       const unsigned ballot = __ballot_sync(kWholeWarp, i < size && selected(i));
       if (row == lane()) votes = ballot;
     }
-    static_assert(kWarps * kWarpSize == Threads);
     const Prefix prefix = blockPrefix<Threads>(__popc(votes));
     std::uint32_t rank = total + __shfl_sync(kWholeWarp, prefix.before, 0);
     for (unsigned row = 0; row < rows; ++row) {
@@ -98,5 +107,27 @@ HS_DEVICE_INLINE std::uint32_t warpTakePlaces(std::uint32_t* cursors, std::uint3
   __syncwarp();
   return first + __popc(peers & lanesBelow());
 }
+
+/// One block as a team: the device's counterpart of HostTeam.
+template <unsigned Threads>
+struct BlockTeam {
+  template <class F>
+  HS_DEVICE_INLINE void forEach(std::uint32_t size, F f) const {
+    for (std::uint32_t i = threadIdx.x; i < size; i += Threads) f(i);
+    __syncthreads();
+  }
+
+  template <class Selected, class Keep>
+  HS_DEVICE_INLINE std::uint32_t select(std::uint32_t size, Selected selected, Keep keep) const {
+    return blockSelect<Threads>(size, selected, keep);
+  }
+
+  template <unsigned Size, class Count>
+  HS_DEVICE_INLINE std::uint32_t starts(std::uint32_t* result, Count count) const {
+    return blockStarts<Threads, Size>(result, count);
+  }
+
+  HS_DEVICE_INLINE bool leads() const { return threadIdx.x == 0; }
+};
 
 }  // namespace hitstream

@@ -5,12 +5,13 @@
 #ifdef __CUDACC__
 /// A small function for host and device.
 #define HS_INLINE __host__ __device__ __forceinline__
-/// A function for the device. The host compiler may see its declaration.
+/// A function for the device. To the host compiler it is an ordinary function.
 #define HS_DEVICE __device__
 #define HS_DEVICE_INLINE __device__ __forceinline__
 #else
 #define HS_INLINE inline __attribute__((always_inline))
 #define HS_DEVICE
+#define HS_DEVICE_INLINE inline
 #endif
 
 /// Unrolls the next loop fully, so that arrays indexed by its counter stay in registers.

@@ -27,6 +27,25 @@ HS_INLINE double sqrt(double x) { return ::sqrt(x); }
 HS_INLINE double select(bool condition, double yes, double no) { return condition ? yes : no; }
 HS_INLINE bool isFinite(float x) { return abs(x) < INFINITY; }
 
+/// The number of the lowest bit that is set. `bits` must not be 0.
+HS_INLINE unsigned lowestBit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return static_cast<unsigned>(__builtin_ctz(bits));
+#endif
+}
+
+/// A choice without a branch, for a condition that a CPU could not predict.
+HS_INLINE float choose(bool condition, float yes, float no) {
+#ifdef __CUDA_ARCH__
+  return condition ? yes : no;
+#else
+  const std::uint32_t mask = 0U - static_cast<std::uint32_t>(condition);
+  return bitCast<float>((bitCast<std::uint32_t>(yes) & mask) | (bitCast<std::uint32_t>(no) & ~mask));
+#endif
+}
+
 /// `a`, unless `b` is smaller.
 template <class T>
 HS_INLINE T min(T a, T b) {

@@ -16,9 +16,10 @@ namespace detail {
 template <class T>
 HS_INLINE T* inGlobalMemory(T* pointer) {
 #ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(pointer));
-#endif
+  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+#else
   return pointer;
+#endif
 }
 }  // namespace detail
 

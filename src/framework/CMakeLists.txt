@@ -1,0 +1,5 @@
+hitstream_layer(framework
+  SOURCES Declarations.cpp ESProduct.cpp EventFeed.cpp EventProcessor.cpp Module.cpp Poller.cpp Registry.cpp
+          Schedule.cpp Slot.cpp Step.cpp Watchdog.cpp WorkerPool.cpp
+  USES Hitstream::device
+  PRIVATE_USES TBB::tbb ${CMAKE_DL_LIBS})

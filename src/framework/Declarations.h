@@ -1,0 +1,171 @@
+#pragma once
+
+// What a module declares, each in one line: inputs, outputs, conditions, parameters, capacities and state.
+
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <typeindex>
+#include <vector>
+
+#include "framework/EventSetup.h"
+#include "framework/Job.h"
+
+namespace hitstream {
+
+/// A product or condition that a module takes or gives.
+struct Port {
+  enum class Kind : std::uint8_t { Reads, Writes, Needs, Provides };
+
+  Kind kind;
+  std::type_index type;
+  std::string name;
+  std::string label;
+  /// Among the products of an event, or in the EventSetup. The schedule sets it.
+  unsigned index = 0;
+  const EventSetup* setup = nullptr;
+  /// Of a provided condition: its Versions<T>.
+  std::shared_ptr<void> versions{};
+
+  /// The type as a user would write it.
+  std::string typeName() const;
+};
+
+/// What a user needs to know to set a parameter.
+struct About {
+  std::string description{};
+  std::string unit{};
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+  /// For a string: what it may be. Empty allows anything.
+  std::vector<std::string> choices{};
+};
+
+struct ParameterInfo {
+  std::string name;
+  Parameters::Value fallback;
+  Parameters::Value value;
+  About about;
+};
+
+struct CapacityInfo {
+  std::string what;
+  /// The parameter that sets the limit.
+  std::string parameter;
+  std::uint32_t limit;
+  std::uint32_t id = 0;
+};
+
+class Source;
+
+/// The declarations of one module, gathered while it is constructed.
+struct Declarations {
+  Port& addPort(Port::Kind kind, std::type_index type, const std::string& name);
+  /// Throws InputError if the value is out of range.
+  void addParameter(ParameterInfo parameter);
+  /// Throws InputError if the configuration names something that was not declared.
+  void checkAllUsed() const;
+
+  ModuleConfig config;
+  unsigned slots = 1;
+  /// Of the job. The schedule sets it.
+  const Source* source = nullptr;
+  // Deques, since the module's members point into them.
+  std::deque<Port> ports{};
+  std::deque<CapacityInfo> capacities{};
+  std::vector<ParameterInfo> parameters{};
+};
+
+/// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if there are no candidates.
+std::string suggestion(const std::string& name, std::span<const std::string> candidates);
+
+/// A declaration whose type is still to be learnt from the member that it initialises.
+template <Port::Kind Kind>
+struct Declared {
+  Declarations* declarations;
+  std::string name;
+};
+
+template <class T, Port::Kind Kind>
+class Handle {
+ public:
+  Handle(const Declared<Kind>& declared) : port_(&declared.declarations->addPort(Kind, typeid(T), declared.name)) {}
+  Port& port() const { return *port_; }
+
+ private:
+  Port* port_;
+};
+
+template <class T>
+using Reads = Handle<T, Port::Kind::Reads>;
+
+template <class T>
+using Writes = Handle<T, Port::Kind::Writes>;
+
+template <class T>
+class Needs : public Handle<T, Port::Kind::Needs> {
+ public:
+  using Handle<T, Port::Kind::Needs>::Handle;
+
+  const Versions<T>& versions() const { return this->port().setup->template versions<T>(this->port().index); }
+
+  /// The value, for a module that derives its own tables in begin(). The condition must not change during the job.
+  const T& constant() const {
+    if (const auto* product = versions().constant()) return product->host();
+    throw InputError("the condition {} must be the same for all events", this->port().typeName());
+  }
+};
+
+template <class T>
+class Provides : public Handle<T, Port::Kind::Provides> {
+ public:
+  Provides(const Declared<Port::Kind::Provides>& declared) : Handle<T, Port::Kind::Provides>(declared) {
+    this->port().versions = std::make_shared<Versions<T>>();
+  }
+
+  /// Gives the value for the events from `firstEvent` up to the next version. Call it in begin().
+  void set(T value, std::uint64_t firstEvent = 1) {
+    static_cast<Versions<T>*>(this->port().versions.get())->add(firstEvent, std::move(value));
+  }
+};
+
+/// The size of a buffer that kernels fill. See Step::room().
+class Capacity {
+ public:
+  explicit Capacity(const CapacityInfo& info) : info_(&info) {}
+  const CapacityInfo& info() const { return *info_; }
+
+ private:
+  const CapacityInfo* info_;
+};
+
+struct SlotCount {
+  unsigned slots;
+};
+
+/// One T for each slot, for a module that accumulates without a lock. Merge them in finish().
+template <class T>
+class PerSlot {
+ public:
+  PerSlot(SlotCount count) : states_(count.slots) {}
+
+  T& of(unsigned slot) const { return states_[slot].value; }
+
+  template <class F>
+  void forEach(F f) const {
+    for (Padded& state : states_) f(state.value);
+  }
+
+ private:
+  /// Two cache lines, which processors fetch together.
+  struct alignas(128) Padded {
+    T value{};
+  };
+
+  mutable std::vector<Padded> states_;
+};
+
+}  // namespace hitstream

@@ -1,0 +1,313 @@
+#include "framework/EventProcessor.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+
+#include "base/Log.h"
+#include "framework/Poller.h"
+#include "framework/Watchdog.h"
+#include "framework/WorkerPool.h"
+
+namespace hitstream {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kSupervisionInterval{50};
+/// The y axis of a grid has no more room.
+constexpr unsigned kMaxBatchSize = 65535;
+
+double processCpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+ProcessorOptions checked(ProcessorOptions options) {
+  if (options.threads == 0 || options.slots.empty() || options.batchSize == 0 || options.batchSize > kMaxBatchSize) {
+    throw InputError("a job cannot run with {} threads, {} streams and {} events a launch", options.threads,
+                     options.slots.size(), options.batchSize);
+  }
+  return options;
+}
+
+}  // namespace
+
+class EventProcessor::Engine {
+ public:
+  Engine(const Registry& registry, const Job& job, ProcessorOptions options)
+      : options_(checked(std::move(options))),
+        schedule_(registry, job, slotCount()),
+        runners_(slotCount()),
+        pool_(options_.threads, slotCount(), [this](unsigned slot) { drive(slot); }),
+        poller_(
+            slotCount(), [this](unsigned slot, bool thorough) { return waitIsOver(runners_[slot], thorough); },
+            [this](unsigned slot) { pool_.enqueue(slot); }) {
+    schedule_.begin();
+    for (unsigned i = 0; i < slotCount(); ++i) {
+      runners_[i].batchSize = options_.batchSize;
+      runners_[i].slot = makeSlot(i);
+    }
+  }
+
+  const Schedule& schedule() const { return schedule_; }
+  RunResult run(const RunLength& length);
+  void finish();
+
+ private:
+  enum class Wait : std::uint8_t { Nothing, Feed, Device, Drain };
+
+  /// A slot, with what the scheduler knows about it.
+  struct alignas(128) Runner {
+    std::unique_ptr<Slot> slot;
+    std::vector<EventId> taken;
+    unsigned batchSize = 1;
+    Wait wait = Wait::Nothing;
+    /// What stopped the slot's events.
+    std::exception_ptr trouble;
+    std::atomic<std::uint64_t> finished{0};
+    /// Whether no other slot has held memory of this device since the events were started.
+    bool alone = false;
+    // These two are guarded by mutex_.
+    bool active = false;
+    bool retired = false;
+  };
+
+  unsigned slotCount() const { return static_cast<unsigned>(options_.slots.size()); }
+  std::unique_ptr<Slot> makeSlot(unsigned index) {
+    return std::make_unique<Slot>(index, *options_.slots[index], schedule_, options_.batchSize, options_.launch,
+                                  options_.monitors);
+  }
+
+  void drive(unsigned index) noexcept;
+  /// Returns true to go on with the same slot, and false once it has been handed to another thread or has stopped.
+  bool turn(unsigned index);
+  bool recover(unsigned index);
+  bool copeWithShortage(unsigned index);
+  bool suspend(unsigned index, Wait wait);
+  bool waitIsOver(Runner& runner, bool thorough) noexcept;
+  /// Returns false if the slot must go on, because events were given back.
+  bool deactivate(Runner& runner);
+  void fail(const std::exception_ptr& error);
+  void supervise();
+  [[noreturn]] void throwFailure();
+
+  ProcessorOptions options_;
+  Schedule schedule_;
+  std::vector<Runner> runners_;
+  std::optional<EventFeed> feed_;
+  JobEnd end_;
+  std::atomic<bool> failed_{false};
+
+  std::mutex mutex_;
+  std::condition_variable allStopped_;
+  unsigned active_ = 0;
+  std::exception_ptr failure_;
+  std::vector<EventId> inFlightAtFailure_;
+
+  // Last, so that their threads stop before anything that they use is destroyed.
+  WorkerPool pool_;
+  Poller poller_;
+};
+
+RunResult EventProcessor::Engine::run(const RunLength& length) {
+  if (failure_) std::rethrow_exception(failure_);
+  const double cpuStart = processCpuSeconds();
+  const auto start = Clock::now();
+  feed_.emplace(schedule_, length);
+  std::vector<unsigned> starting;
+  for (unsigned i = 0; i < slotCount(); ++i) {
+    runners_[i].finished = 0;
+    runners_[i].active = !runners_[i].retired;
+    if (runners_[i].active) starting.push_back(i);
+  }
+  active_ = static_cast<unsigned>(starting.size());
+  for (const unsigned i : starting) pool_.enqueue(i);
+  supervise();
+
+  RunResult result;
+  result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  result.cpuSeconds = processCpuSeconds() - cpuStart;
+  if (failure_) throwFailure();
+  for (Runner& runner : runners_) result.tally += runner.slot->takeTally();
+  result.interrupted = feed_->cutShort();
+  end_ = {length.warmUp ? 0 : result.tally.events, result.interrupted};
+  return result;
+}
+
+void EventProcessor::Engine::supervise() {
+  Watchdog watchdog(slotCount(), options_.watchdog);
+  std::unique_lock lock(mutex_);
+  while (!allStopped_.wait_for(lock, kSupervisionInterval, [this] { return active_ == 0; })) {
+    lock.unlock();
+    std::uint64_t finished = 0;
+    for (unsigned i = 0; i < slotCount(); ++i) {
+      watchdog.look(i, runners_[i].slot->position());
+      finished += runners_[i].finished.load(std::memory_order_relaxed);
+    }
+    try {
+      if (options_.progress) options_.progress(finished);
+    } catch (...) {
+      fail(std::current_exception());
+    }
+    lock.lock();
+  }
+}
+
+void EventProcessor::Engine::throwFailure() {
+  std::ranges::sort(inFlightAtFailure_, {}, &EventId::ordinal);
+  try {
+    schedule_.source().failed(inFlightAtFailure_);
+  } catch (const std::exception& error) {
+    report("The events in flight could not be saved: {}", error.what());
+  }
+  try {
+    std::rethrow_exception(failure_);
+  } catch (DeviceFault& fault) {
+    if (options_.launch.mode != LaunchMode::Synchronous) {
+      fault.addNote(
+          "A fault of a kernel surfaces in some later call, which may belong to another event or module. "
+          "--syncEachLaunch names the guilty kernel.");
+    }
+    throw;
+  }
+}
+
+void EventProcessor::Engine::drive(unsigned index) noexcept {
+  Runner& runner = runners_[index];
+  for (bool more = true; more;) {
+    try {
+      more = runner.trouble ? recover(index) : turn(index);
+    } catch (const OutOfMemory&) {
+      runner.trouble = std::current_exception();
+    } catch (...) {
+      runner.trouble = std::current_exception();
+      fail(runner.trouble);
+    }
+  }
+}
+
+bool EventProcessor::Engine::turn(unsigned index) {
+  Runner& runner = runners_[index];
+  Slot& slot = *runner.slot;
+  const bool resumed = std::exchange(runner.wait, Wait::Nothing) == Wait::Device;
+  if (!resumed) {
+    if (options_.stop != nullptr && *options_.stop) feed_->stop();
+    const auto answer = failed_ ? EventFeed::Answer::Ended : feed_->take(runner.batchSize, runner.taken);
+    if (answer == EventFeed::Answer::Later) return suspend(index, Wait::Feed);
+    if (answer == EventFeed::Answer::Ended) return !deactivate(runner);
+    slot.start(runner.taken);
+  } else if (failed_) {
+    runner.trouble = std::make_exception_ptr(Error("another event has failed"));
+    return true;
+  }
+  if (slot.advance() == Slot::Progress::Suspended) return suspend(index, Wait::Device);
+  runner.finished.fetch_add(runner.taken.size(), std::memory_order_relaxed);
+
+  // A slot that never suspends would keep the others from their turn.
+  if (resumed || slotCount() <= options_.threads) return true;
+  pool_.enqueue(index);
+  return false;
+}
+
+bool EventProcessor::Engine::suspend(unsigned index, Wait wait) {
+  runners_[index].wait = wait;
+  poller_.watch(index, wait == Wait::Device ? Poller::Urgency::High : Poller::Urgency::Low);
+  return false;
+}
+
+bool EventProcessor::Engine::waitIsOver(Runner& runner, bool thorough) noexcept {
+  try {
+    if (runner.wait == Wait::Device) return runner.slot->deviceFinished(thorough);
+    if (runner.wait == Wait::Drain) return runner.slot->drained();
+    if (options_.stop != nullptr && *options_.stop) return true;
+    return failed_ || feed_->ready(runner.batchSize);
+  } catch (...) {
+    runner.trouble = std::current_exception();
+    fail(runner.trouble);
+    return true;
+  }
+}
+
+bool EventProcessor::Engine::recover(unsigned index) {
+  Runner& runner = runners_[index];
+  if (std::exchange(runner.wait, Wait::Nothing) != Wait::Drain) return suspend(index, Wait::Drain);
+  const std::exception_ptr trouble = std::exchange(runner.trouble, nullptr);
+  if (!failed_ && runner.slot->canRestart() && (!runner.alone || runner.taken.size() > 1)) {
+    return copeWithShortage(index);
+  }
+  fail(trouble);
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto events = runner.slot->events();
+    inFlightAtFailure_.insert(inFlightAtFailure_.end(), events.begin(), events.end());
+  }
+  runner.slot->abandon();
+  return !deactivate(runner);
+}
+
+bool EventProcessor::Engine::copeWithShortage(unsigned index) {
+  Runner& runner = runners_[index];
+  runner.slot->abandon();
+  const std::scoped_lock lock(mutex_);
+  feed_->giveBack(runner.taken);
+  unsigned others = 0;
+  for (Runner& other : runners_) {
+    if (&other == &runner || &other.slot->device() != &runner.slot->device()) continue;
+    if (other.active) {
+      ++others;
+    } else {
+      other.slot->abandon();
+      other.retired = true;
+    }
+  }
+  if (others != 0) {
+    report("Short of memory on {}: going on with {} of its streams", runner.slot->device().driver().name(), others);
+    runner.retired = true;
+    runner.active = false;
+    --active_;
+    return false;
+  }
+  if (std::exchange(runner.alone, true)) {
+    runner.batchSize = static_cast<unsigned>(runner.taken.size() / 2);
+    runner.slot->shrink(runner.batchSize);
+    report("Short of memory on {}: going on with {} events a launch", runner.slot->device().driver().name(),
+           runner.batchSize);
+  }
+  return true;
+}
+
+bool EventProcessor::Engine::deactivate(Runner& runner) {
+  const std::scoped_lock lock(mutex_);
+  if (feed_->hasReturned() && !failed_) return false;
+  runner.active = false;
+  if (--active_ == 0) allStopped_.notify_all();
+  return true;
+}
+
+void EventProcessor::Engine::fail(const std::exception_ptr& error) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = error;
+  failed_ = true;
+}
+
+void EventProcessor::Engine::finish() {
+  if (failure_) std::rethrow_exception(failure_);
+  for (const Schedule::Node& node : schedule_.nodes()) {
+    try {
+      node.worker().module().finish(end_);
+    } catch (const InputError&) {
+      throw;
+    } catch (...) {
+      rethrowWithContext(fmt::format("module '{}'", node.label()));
+    }
+  }
+}
+
+EventProcessor::EventProcessor(const Registry& registry, const Job& job, ProcessorOptions options)
+    : engine_(std::make_unique<Engine>(registry, job, std::move(options))) {}
+
+EventProcessor::~EventProcessor() = default;
+
+const Schedule& EventProcessor::schedule() const { return engine_->schedule(); }
+RunResult EventProcessor::run(const RunLength& length) { return engine_->run(length); }
+void EventProcessor::finish() { engine_->finish(); }
+
+}  // namespace hitstream

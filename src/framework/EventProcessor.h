@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "framework/EventFeed.h"
+#include "framework/Slot.h"
+
+namespace hitstream {
+
+struct ProcessorOptions {
+  /// At most this many steps run at once.
+  unsigned threads = 1;
+  /// The device of each slot.
+  std::vector<std::shared_ptr<Device>> slots{};
+  /// The events that a slot takes at once.
+  unsigned batchSize = 1;
+  LaunchOptions launch{};
+  /// They must outlive the processor.
+  std::vector<Monitor*> monitors{};
+  /// A slot that makes no progress for this long is reported. Zero turns that off.
+  std::chrono::duration<double> watchdog{60};
+  /// Once this is true, no further event starts. A signal handler may set it.
+  const std::atomic<bool>* stop = nullptr;
+  /// Called on the thread of run(), several times a second, with the events finished so far.
+  std::function<void(std::uint64_t)> progress{};
+};
+
+struct RunResult {
+  Tally tally;
+  /// Whether ProcessorOptions::stop cut the run short.
+  bool interrupted = false;
+  double seconds = 0;
+  /// Of the whole process.
+  double cpuSeconds = 0;
+};
+
+/// Keeps the slots' events in flight on a pool of threads. No worker waits for a device: a slot that has submitted
+/// its work is suspended, and a polling thread resumes it as a new task.
+class EventProcessor {
+ public:
+  /// Constructs the modules and calls their begin().
+  EventProcessor(const Registry& registry, const Job& job, ProcessorOptions options);
+  EventProcessor(const EventProcessor&) = delete;
+  EventProcessor& operator=(const EventProcessor&) = delete;
+  ~EventProcessor();
+
+  const Schedule& schedule() const;
+
+  /// Processes events: any number of warm-ups, then one timed run. After a failure no further event starts, those in
+  /// flight are drained, and the first failure is thrown.
+  RunResult run(const RunLength& length = {});
+
+  /// Calls finish() of each module, in order.
+  void finish();
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace hitstream

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "framework/Declarations.h"
+#include "framework/Step.h"
+
+namespace hitstream {
+
+/// What a run that has ended was like.
+struct JobEnd {
+  /// Events that were timed, refused and rejected ones included.
+  std::uint64_t events = 0;
+  /// Whether the job was told to stop before its last event.
+  bool interrupted = false;
+};
+
+/// Thrown by finish() to fail a job whose results are wrong. Its text is shown as it is.
+class JobFailed : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// One step of a job. A module declares what it takes and gives as members, and has these const functions:
+///
+///   void produce(Step&)                            alone; or
+///   R acquire(Step&) and void produce(Step&, R)    where a Pending<T> in R, or in a tuple R, becomes an Arrived<T>.
+///
+/// produce() follows acquire() at once, unless that asked for a download. A module whose produce() returns bool is a
+/// filter: false hides the event from the modules after it. Any other module without outputs is an observer.
+///
+/// An event is redone if a kernel runs out of room, so acquire() and the produce() of a module with outputs may run
+/// more than once for it. An observer's produce() runs exactly once, when the event is final; side effects belong
+/// there. If an observer does not get to see an event, its `void skip(Step&, Skipped) const` runs, if it has one.
+///
+/// One instance serves all slots at once. Its constructor only declares; files are opened in begin().
+class Module {
+ public:
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  /// Runs before the first event, after that of the modules that this one takes from.
+  virtual void begin() {}
+
+  /// Runs after the last event, unless the job has failed. Throws to fail it.
+  virtual void finish(const JobEnd& /*end*/) {}
+
+  /// Whether the event with this ordinal may start. Lets an ordered output bound its memory without blocking a worker.
+  /// Any thread may call it. It must allow the lowest ordinal that has not finished.
+  virtual bool admits(std::uint64_t /*ordinal*/) const { return true; }
+
+  const std::string& label() const { return declarations_->config.label; }
+
+ protected:
+  /// Only the Registry can construct a module.
+  Module();
+
+  /// The label of a product is its name here, unless the job says otherwise.
+  Declared<Port::Kind::Reads> input(std::string name) { return {declarations_, std::move(name)}; }
+  Declared<Port::Kind::Writes> output(std::string name) { return {declarations_, std::move(name)}; }
+  Declared<Port::Kind::Needs> condition(std::string name = "") { return {declarations_, std::move(name)}; }
+  Declared<Port::Kind::Provides> provided(std::string name = "") { return {declarations_, std::move(name)}; }
+  SlotCount perSlot() const { return {declarations_->slots}; }
+
+  /// From begin() on. The source has begun before every module that takes its products, directly or not.
+  const Source& source() const { return *declarations_->source; }
+
+  /// The job's value for a bool, a number or a std::string.
+  template <class T>
+  T parameter(const std::string& name, T fallback, About about) {
+    T value = declarations_->config.parameters.get(name, fallback);
+    declarations_->addParameter({name, toValue(fallback), toValue(value), std::move(about)});
+    return value;
+  }
+
+  /// A growable number of `what`, which the parameter `limitName` bounds. An event that needs more is refused.
+  Capacity capacity(const std::string& what, const std::string& limitName, std::uint32_t limit, std::uint32_t ceiling);
+
+ private:
+  friend class Registry;
+
+  template <class T>
+  static Parameters::Value toValue(const T& value) {
+    if constexpr (std::same_as<T, float>) {
+      return shortestDouble(value);
+    } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+      return static_cast<std::int64_t>(value);
+    } else {
+      return value;
+    }
+  }
+
+  /// The double that prints like `value`, so that 0.9F is shown as 0.9.
+  static double shortestDouble(float value);
+
+  /// The declarations of the module that this thread is constructing.
+  static Declarations*& underConstruction();
+
+  Declarations* declarations_;
+};
+
+/// The module that says which events there are. A job has exactly one.
+class Source : public Module {
+ public:
+  struct Supply {
+    /// Events with a lower ordinal can start now.
+    std::uint64_t ready;
+    /// Whether `ready` is final.
+    bool ended;
+  };
+
+  /// The number of events in one pass over the input, if that is known before it is read. Such an input is repeated
+  /// for as long as the job asks.
+  virtual std::optional<std::uint64_t> size() const = 0;
+  /// The number of entries in the input, if known. A pass has fewer if it takes only some of them.
+  virtual std::optional<std::uint64_t> entries() const { return size(); }
+
+  /// Any thread may call these three.
+  virtual Supply supply() const { return {std::numeric_limits<std::uint64_t>::max(), true}; }
+  /// Fills in the number and the entry.
+  virtual EventId identify(std::uint64_t ordinal) const = 0;
+  /// Says that no module will look at this event again.
+  virtual void retire(const EventId& /*event*/) const {}
+
+  /// Told of the events that were in flight when the job failed.
+  virtual void failed(std::span<const EventId> /*events*/) {}
+};
+
+}  // namespace hitstream

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "framework/Worker.h"
+
+namespace hitstream {
+
+/// A module that has been constructed, with what it declared.
+struct Instance {
+  // In this order, since the module points into its declarations.
+  std::unique_ptr<Declarations> declarations;
+  std::unique_ptr<Worker> worker;
+
+  const std::string& label() const { return declarations->config.label; }
+};
+
+/// The types of module that a job can name.
+class Registry {
+ public:
+  struct Entry {
+    std::string description;
+    std::string plugin;
+    std::unique_ptr<Worker> (*make)();
+  };
+
+  template <class M>
+  void add(const std::string& type, const std::string& description) {
+    insert(type, {description, loading_,
+                  []() -> std::unique_ptr<Worker> { return std::make_unique<detail::WorkerFor<M>>(); }});
+  }
+
+  /// Loads every *.so in a directory. Plugins stay loaded until the process ends.
+  void loadDirectory(const std::filesystem::path& directory);
+  void loadPlugin(const std::filesystem::path& file);
+
+  /// Where the plugins that come with Hitstream are, found from the place of this library.
+  static std::filesystem::path standardDirectory();
+
+  const std::map<std::string, Entry>& entries() const { return entries_; }
+
+  /// Throws InputError for an unknown type, or a setting that the module does not accept.
+  Instance construct(const ModuleConfig& config, unsigned slots) const;
+
+ private:
+  void insert(const std::string& type, Entry entry);
+
+  std::map<std::string, Entry> entries_;
+  /// The plugin that is adding its modules now.
+  std::string loading_;
+};
+
+}  // namespace hitstream

@@ -25,8 +25,8 @@ CablingMap CablingMap::read(const std::filesystem::path& path) {
   CablingMap map;
   for (std::size_t entry = 1; entry < kEntries; ++entry) {
     Channel& channel = map.channels[entry - 1];
-    channel = {detectorIds[entry], modules[entry], positions[entry],
-               bad[entry] != 0 || (entry < skip.size() && skip[entry] != 0)};
+    const bool skipped = entry < skip.size() && skip[entry] != 0;
+    channel = {detectorIds[entry], modules[entry], positions[entry], bad[entry] != 0 || skipped, skipped};
     if (!channel.connected()) continue;
     if (channel.module >= kModules) {
       reader.fail(fmt::format("entry {}: the module index {} is not below {}", entry, channel.module, kModules));

@@ -18,6 +18,8 @@ struct Channel {
   std::uint32_t rocPosition = 0;
   /// A bad ROC, or one that is not to be unpacked.
   bool masked = false;
+  /// Not to be unpacked, even by a job that accepts bad ROCs.
+  bool skipped = false;
 
   bool connected() const { return module != kUnconnected && detectorId != kUnconnected; }
 };

@@ -28,6 +28,7 @@ struct alignas(16) WordError {
   std::uint32_t detectorId;
   std::uint16_t fedId;
   ErrorType type;
+  std::uint8_t padding = 0;
 };
 
 struct Digis {

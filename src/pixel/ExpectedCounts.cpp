@@ -23,13 +23,15 @@ std::vector<CountFile> countFiles() {
 
 }  // namespace
 
-std::vector<EventCounts> readExpectedCounts(const std::filesystem::path& directory, std::size_t events) {
-  std::vector<EventCounts> counts(events);
+std::vector<EventCounts> readExpectedCounts(const std::filesystem::path& directory, std::optional<std::size_t> events) {
+  std::vector<EventCounts> counts;
   for (const CountFile& file : countFiles()) {
     const auto bytes = readFile(directory / file.name);
     ByteReader reader((directory / file.name).string(), bytes);
-    for (std::size_t i = 0; i < events; ++i) {
-      const std::string what = fmt::format("event {} of {}", i + 1, events);
+    if (!events) events = bytes.size() / (file.fields.size() * sizeof(std::uint32_t));
+    counts.resize(*events);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      const std::string what = fmt::format("event {} of {}", i + 1, counts.size());
       for (const auto field : file.fields) counts[i].*field = reader.read<std::uint32_t>(what);
     }
   }

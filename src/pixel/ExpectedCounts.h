@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,8 +19,12 @@ struct EventCounts {
   bool operator==(const EventCounts&) const = default;
 };
 
-/// The counts of the first `events` events, from digicluster.bin, tracks.bin and vertices.bin.
-std::vector<EventCounts> readExpectedCounts(const std::filesystem::path& directory, std::size_t events);
+/// The status column of an events table. A refused event was beyond a limit, and has counts of 0.
+enum class EventStatusCode : std::uint8_t { Reconstructed = 0, Refused = 1 };
+
+/// The counts of the first `events` events, or of all that there are, from digicluster.bin, tracks.bin and
+/// vertices.bin.
+std::vector<EventCounts> readExpectedCounts(const std::filesystem::path& directory, std::optional<std::size_t> events);
 
 void writeExpectedCounts(const std::filesystem::path& directory, std::span<const EventCounts> counts);
 

@@ -11,7 +11,10 @@
 namespace hitstream::pixel {
 namespace {
 
-constexpr std::size_t kLadderSummaryBytes = 3560;
+struct StoredLadders {
+  std::array<float, kLadders> z, x, y, radius, lowestZ, highestZ;
+  float positiveDiskZ, negativeDiskZ;
+};
 
 struct StoredSensor {
   float barrelThickness, forwardThickness, pitchX, pitchY;
@@ -69,7 +72,15 @@ Geometry Geometry::read(const std::filesystem::path& path) {
     if (stored.numbers.origin.z == 0) reader.fail(fmt::format("module {}: its plane contains the origin", module));
     geometry.modules.push_back(convert(sensor, stored));
   }
-  reader.take(kLadderSummaryBytes, "the ladder summary");
+  const auto ladders = reader.read<StoredLadders>("the ladder summary");
+  for (const float value : std::bit_cast<std::array<float, sizeof(ladders) / sizeof(float)>>(ladders)) {
+    if (!plausible(value)) reader.fail(fmt::format("the ladder summary holds the number {}", value));
+  }
+  for (unsigned i = 0; i < kLadders; ++i) {
+    geometry.ladders[i] = {{ladders.x[i], ladders.y[i], ladders.z[i]}, ladders.lowestZ[i], ladders.highestZ[i]};
+  }
+  geometry.positiveDiskZ = ladders.positiveDiskZ;
+  geometry.negativeDiskZ = ladders.negativeDiskZ;
   geometry.layerStart = reader.read<decltype(geometry.layerStart)>("the table of layers");
   if (geometry.layerStart.front() != 0 || geometry.layerStart.back() != kModules ||
       !std::ranges::is_sorted(geometry.layerStart)) {

@@ -40,6 +40,15 @@ struct alignas(16) ModuleGeometry {
   std::uint32_t detectorId;
 };
 
+/// A row of barrel modules along z, in cm.
+struct Ladder {
+  Vector3 centre;
+  float lowestZ;
+  float highestZ;
+};
+
+inline constexpr unsigned kLadders = 148;
+
 /// The place and response of every module.
 struct Geometry {
   static constexpr const char* kFileName = "cpefast.bin";
@@ -49,19 +58,30 @@ struct Geometry {
   struct View {
     Span<const ModuleGeometry> modules;
     Span<const std::uint32_t> layerStart;
+    Span<const Ladder> ladders;
+    float positiveDiskZ;
+    float negativeDiskZ;
 
     template <class F>
     void visit(F&& f) {
       f(modules);
       f(layerStart);
+      f(ladders);
     }
   };
 
-  View view() const { return {viewOf(modules), {layerStart.data(), kLayers + 1}}; }
+  View view() const {
+    return {
+        viewOf(modules), {layerStart.data(), kLayers + 1}, {ladders.data(), kLadders}, positiveDiskZ, negativeDiskZ};
+  }
 
   std::vector<ModuleGeometry> modules;
   /// The first module of each layer, then kModules.
   std::array<std::uint32_t, kLayers + 1> layerStart{};
+  std::array<Ladder, kLadders> ladders{};
+  /// Of the first disk on each side.
+  float positiveDiskZ = 0;
+  float negativeDiskZ = 0;
 };
 
 }  // namespace hitstream::pixel

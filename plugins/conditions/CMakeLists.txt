@@ -1,0 +1,1 @@
+hitstream_plugin(conditions SOURCES Conditions.cpp)

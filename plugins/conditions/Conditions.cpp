@@ -1,0 +1,57 @@
+#include <charconv>
+#include <filesystem>
+#include <sstream>
+
+#include "framework/Plugin.h"
+#include "pixel/BeamSpot.h"
+#include "pixel/CablingMap.h"
+#include "pixel/FedList.h"
+#include "pixel/Gains.h"
+
+namespace hitstream::pixel {
+namespace {
+namespace fs = std::filesystem;
+
+/// Provides a condition from its file in the data directory.
+template <class T>
+class FromFile : public Module {
+ public:
+  void begin() override { condition_.set(T::read(data_ / T::kFileName)); }
+
+ protected:
+  Provides<T> condition_ = provided();
+  fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
+};
+
+class BeamSpots : public FromFile<BeamSpot> {
+ public:
+  void begin() override {
+    FromFile::begin();
+    std::istringstream list(changes_);
+    for (std::string change; std::getline(list >> std::ws, change, ',');) {
+      std::uint64_t first = 0;
+      const auto [end, error] = std::from_chars(change.data(), change.data() + change.size(), first);
+      if (error != std::errc{} || *end != '=' || first < 2) {
+        throw InputError("module '{}': the change '{}' is not of the form EVENT=FILE, with an event from 2 up", label(),
+                         change);
+      }
+      condition_.set(BeamSpot::read(data_ / (end + 1)), first);
+    }
+  }
+
+ private:
+  std::string changes_ = parameter<std::string>(
+      "changes", "", {"later beam spots, as in 101=a.bin,201=b.bin: a first event and a file in the data directory"});
+};
+
+}  // namespace
+}  // namespace hitstream::pixel
+
+HITSTREAM_PLUGIN(registry) {
+  using namespace hitstream::pixel;
+  registry.add<FromFile<FedList>>("FedListFile", "provides the FEDs to unpack, from fedIds.bin");
+  registry.add<FromFile<CablingMap>>("CablingFile", "provides the cabling, from cablingMap.bin");
+  registry.add<FromFile<Gains>>("GainsFile", "provides the charge calibration, from gain.bin");
+  registry.add<FromFile<Geometry>>("GeometryFile", "provides the modules' places and response, from cpefast.bin");
+  registry.add<BeamSpots>("BeamSpotFile", "provides the beam spot, from beamspot.bin and any later versions");
+}

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+
+#include "Fit.h"
+
+namespace hitstream::pixel {
+
+/// Demotes loose tracks that share a doublet, and then those that share a hit. A thousand tracks in nine dependent
+/// steps are work for one block.
+struct Clean {
+  static constexpr const char* kName = "Clean";
+  static constexpr unsigned kThreads = 512;
+
+  List<Candidate> candidates;
+  Span<Doublet> doublets;
+  /// Zeros, one for each hit.
+  Span<atomic::Key64> hitClaims;
+  Tracks tracks;
+
+  void onHost(const KernelContext& context) const;
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+
+  template <class Team>
+  HS_DEVICE_INLINE void run(Team team) const {
+    const std::uint32_t size = candidates.size();
+    // In each step a track learns how its last bid fared, and, if it is still loose, makes the next.
+    for (unsigned round = 0; round <= kMaxRounds; ++round) {
+      team.forEach(size, [&](std::uint32_t i) {
+        Candidate& candidate = candidates[i];
+        if (candidate.alive == 0) return;
+        const atomic::Key64 bid = atomic::Key64{candidate.tipBits} << 32 | candidate.track;
+        const std::uint32_t last = round == 0 ? kNone : candidate.doublets[round - 1];
+        const std::uint32_t next = candidate.doublets[round];
+        if (last != kNone && doublets[last].bestTrack != bid) return demote(candidate);
+        if (next != kNone) atomic::min(doublets[next].bestTrack, bid);
+        if (round < kMaxRounds) return;
+        const Ntuplet ntuplet = tracks.ntuplets[candidate.track];
+        for (unsigned k = 0; k < ntuplet.size(); ++k) atomic::max(hitClaims[ntuplet[k]], claim(candidate, ntuplet));
+      });
+    }
+    team.forEach(size, [&](std::uint32_t i) {
+      Candidate& candidate = candidates[i];
+      if (candidate.alive == 0) return;
+      const Ntuplet ntuplet = tracks.ntuplets[candidate.track];
+      bool beaten = false;
+      HS_UNROLL
+      for (unsigned k = 0; k < kMaxHitsPerTrack; ++k) {
+        if (k < ntuplet.size()) beaten |= hitClaims[ntuplet[k]] != claim(candidate, ntuplet);
+      }
+      if (beaten) demote(candidate);
+    });
+  }
+
+ private:
+  static constexpr unsigned kTrackBits = 28;
+
+  /// The highest claim wins a hit: the most hits, and, among triplets, the smallest tip and then the last track. Longer
+  /// tracks of equal length make the same claim, and so share the hit.
+  static HS_INLINE atomic::Key64 claim(const Candidate& candidate, Ntuplet ntuplet) {
+    const atomic::Key64 length = atomic::Key64{ntuplet.size()} << (32 + kTrackBits);
+    return ntuplet.size() > 3 ? length : length | atomic::Key64{~candidate.tipBits} << kTrackBits | candidate.track;
+  }
+
+  HS_INLINE void demote(Candidate& candidate) const {
+    candidate.alive = 0;
+    tracks.statuses[candidate.track] = {Quality::Duplicate, candidate.fit};
+  }
+};
+
+}  // namespace hitstream::pixel

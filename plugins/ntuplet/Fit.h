@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+
+#include "Paths.h"
+#include "Quality.h"
+
+namespace hitstream::pixel {
+
+/// A loose track, as the cleaning needs it.
+struct alignas(16) Candidate {
+  std::uint32_t track;
+  /// The bits of abs(tip), which rise with it.
+  std::uint32_t tipBits;
+  std::uint32_t fit;
+  std::uint32_t alive;
+  /// Its doublet in each round of the cleaning, or kNone.
+  std::uint32_t doublets[kMaxRounds + 1];
+};
+
+enum class FitMethod : std::uint8_t { BrokenLine, Riemann };
+
+/// What the fit of any method and traversal takes and fills. Fit i is that of task i of the queue.
+struct Fitting {
+  Hits hits;
+  Span<const ModuleGeometry> modules;
+  Span<const LayerPair> pairs;
+  Span<const Doublet> doublets;
+  FitQueue queue;
+  double field;  ///< GeV per cm of radius
+  double inverseField;
+  /// A longer track is fitted on its first hits: 4 or 5.
+  unsigned mostHits;
+  QualityCuts cuts;
+  Tracks tracks;
+  List<Candidate> candidates;
+
+  HS_INLINE FitHit<double> fitHit(std::uint32_t hit) const {
+    const HitPosition position = hits.positions[hit];
+    const HitLocal local = hits.locals[hit];
+    const ModuleGeometry& module = modules[hits.shapes[hit].module];
+    return {position.x,     position.y,     position.z,     local.varianceX, local.varianceY, module.axisX.x,
+            module.axisX.y, module.axisX.z, module.axisY.x, module.axisY.y,  module.axisY.z};
+  }
+
+  /// Stores and classifies fit i.
+  HS_INLINE void finish(std::uint32_t i, const Helix<double>& helix) const {
+    const FitTask task = queue[i];
+    const TrackFit fit = toTrackFit(helix, field, inverseField);
+    const bool finite = isFinite(fit);
+    const bool loose = finite & (task.doomed == 0) & cuts.isLoose(fit, task.size + 1);
+    tracks.fits[i] = finite ? fit : TrackFit{};
+    tracks.statuses[task.track] = {loose ? Quality::Loose : Quality::Bad, i};
+    if (!loose) return;
+
+    Candidate& candidate = candidates[atomic::add(*candidates.counter(), 1U)];
+    candidate = {task.track,
+                 math::bitCast<std::uint32_t>(math::abs(fit.tip)),
+                 i,
+                 1,
+                 {kNone, kNone, kNone, kNone, kNone, kNone, kNone, kNone}};
+    static_assert(kMaxRounds == 7);
+    HS_UNROLL
+    for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
+      if (k < task.size) candidate.doublets[pairs[doublets[task.doublets[k]].key.pair()].round] = task.doublets[k];
+    }
+  }
+};
+
+/// The CPU fits one track in each SIMD lane.
+struct FitOnHost {
+  static constexpr const char* kName = "FitOnHost";
+
+  Fitting fitting;
+  FitMethod method;
+
+  void onHost(const KernelContext& context) const;
+};
+
+/// The GPU fits one track in each thread. The variants are separate kernels, so that the usual one needs few registers.
+template <FitMethod Method, unsigned MostHits>
+struct Fit {
+  static constexpr const char* kName = "Fit";
+  static constexpr unsigned kThreads = 64;
+  static constexpr unsigned kBlocks = 64;
+
+  Fitting fitting;
+
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+};
+
+using BrokenLineFit = Fit<FitMethod::BrokenLine, 4>;
+using LongBrokenLineFit = Fit<FitMethod::BrokenLine, 5>;
+using RiemannFit = Fit<FitMethod::Riemann, 5>;
+
+}  // namespace hitstream::pixel

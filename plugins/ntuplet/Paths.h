@@ -1,0 +1,191 @@
+#pragma once
+
+// From the graph to ntuplets, in ntuplet order and with no sort: the paths from each first doublet are counted, which
+// tells where they go, and then walked again and written.
+
+#include <cstdint>
+
+#include "GapTest.h"
+#include "Search.h"
+
+namespace hitstream::pixel {
+
+/// A doublet from which paths start, in the list of its bucket.
+struct alignas(16) Start {
+  std::uint32_t inner;
+  DoubletKey key;
+  std::uint32_t paths;
+  std::uint32_t next;
+};
+
+/// An ntuplet that is to be fitted.
+struct alignas(16) FitTask {
+  std::uint32_t track;
+  std::uint32_t doublets[kMaxDoubletsPerTrack];
+  std::uint32_t size;  ///< in doublets
+  /// Whether it has a doublet that the late fishbone killed.
+  std::uint32_t doomed;
+};
+
+/// Triplets fill it from the front and longer ntuplets from the back, so that neighbours take the same fit.
+struct FitQueue {
+  Span<FitTask> tasks;
+  /// The number of triplets, and of the others.
+  Span<std::uint32_t> counts;
+
+  HS_INLINE std::uint32_t triplets() const { return counts[0]; }
+  HS_INLINE std::uint32_t size() const { return counts[0] + counts[1]; }
+
+  HS_INLINE FitTask& add(bool triplet) const {
+    if (triplet) return tasks[atomic::add(counts[0], 1U)];
+    return tasks[tasks.size() - 1 - atomic::add(counts[1], 1U)];
+  }
+
+  /// Once all are added, they are numbered without a gap, triplets first.
+  HS_INLINE const FitTask& operator[](std::uint32_t i) const {
+    return tasks[i < triplets() ? i : tasks.size() - 1 - (i - triplets())];
+  }
+};
+
+struct Paths {
+  Hits hits;
+  Span<const LayerPair> pairs;
+  Graph graph;
+  std::uint32_t minDoublets;
+  GapTest gapTest;
+  Span<Bucket> buckets;
+  /// No more than there are links.
+  List<Start> starts;
+  Span<std::uint32_t> startPlaces;
+  Tracks tracks;
+  Room room;
+
+  /// Rises with the pair and the inner hit.
+  HS_INLINE std::uint32_t bucketOf(std::uint32_t inner, DoubletKey key) const {
+    const LayerPair& pair = pairs[key.pair()];
+    const std::uint32_t first = hits.layerStart[pair.inner];
+    return pair.firstBucket + (inner - first) * pair.buckets / (hits.layerStart[pair.inner + 1] - first);
+  }
+
+  /// Calls f(doublets, size) for each ntuplet that begins with `start`, in order, for as long as it returns true.
+  template <class F>
+  HS_INLINE void walk(std::uint32_t start, F f) const {
+    std::uint32_t path[kMaxDoubletsPerTrack];
+    // The link to try next, after each doublet of the path.
+    std::uint32_t pending[kMaxDoubletsPerTrack];
+    path[0] = start;
+    std::uint32_t link = living(graph.doublets[start].firstLink);
+    for (unsigned size = 1; link != kNone;) {
+      const Link taken = graph.links[link];
+      pending[size - 1] = living(taken.next);
+      path[size++] = taken.successor;
+      link = living(graph.doublets[taken.successor].firstLink);
+      if (link != kNone) continue;
+      if (accepts(path, size) && !f(path, size)) return;
+      while (link == kNone && size > 1) link = pending[--size - 1];
+    }
+  }
+
+ private:
+  /// The first link from this one on that leads to a doublet that is not killed.
+  HS_INLINE std::uint32_t living(std::uint32_t link) const {
+    while (link != kNone && graph.doublets[graph.links[link].successor].killed != 0) link = graph.links[link].next;
+    return link;
+  }
+
+  HS_INLINE bool accepts(const std::uint32_t* path, unsigned size) const {
+    if (size < minDoublets) return false;
+    if (size > 2 || !gapTest.enabled) return true;
+    const Doublet& first = graph.doublets[path[0]];
+    return gapTest.passes(hits, first.inner, graph.doublets[path[1]].key.outer(), first.key.pair() < kInnermostPairs);
+  }
+};
+
+struct CountPaths {
+  static constexpr const char* kName = "CountPaths";
+  static constexpr unsigned kThreads = 256;
+  static constexpr unsigned kBlocks = 32;
+
+  Paths paths;
+
+  void onHost(const KernelContext& context) const;
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+
+  HS_INLINE void count(const KernelContext& context, std::uint32_t place) const {
+    const Doublet& doublet = paths.graph.doublets[place];
+    if (doublet.firstLink == kNone || doublet.killed != 0 || !paths.pairs[doublet.key.pair()].starts) return;
+    std::uint32_t& total = *paths.tracks.ntuplets.counter();
+    std::uint32_t found = 0;
+    paths.walk(place, [&](const std::uint32_t* path, unsigned size) {
+      for (unsigned i = 0; i < size; ++i) atomic::max(paths.graph.doublets[path[i]].longest, size);
+      // The number of paths can explode, so counting stops once the event must be redone in any case.
+      constexpr std::uint32_t kCheckInterval = 64;
+      return ++found % kCheckInterval != 0 || (found <= paths.room.size && atomic::load(total) <= paths.room.size);
+    });
+    if (found == 0) return;
+    const std::uint32_t needed = atomic::add(total, found) + found;
+    if (needed > paths.room.size) return context.overflow(paths.room, needed);
+
+    const std::uint32_t start = atomic::add(*paths.starts.counter(), 1U);
+    Bucket& bucket = paths.buckets[paths.bucketOf(doublet.inner, doublet.key)];
+    atomic::add(bucket.paths, found);
+    paths.starts[start] = {doublet.inner, doublet.key, found, atomic::exchange(bucket.firstStart, start)};
+    paths.startPlaces[start] = place;
+  }
+};
+
+/// Writes the ntuplets. One that shares a doublet with a longer one is a duplicate; the others are queued for the fit.
+struct EmitPaths {
+  static constexpr const char* kName = "EmitPaths";
+  static constexpr unsigned kThreads = 256;
+  static constexpr unsigned kBlocks = 16;
+
+  Paths paths;
+  FitQueue queue;
+
+  void onHost(const KernelContext& context) const;
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+
+  /// `firstOfBucket` holds the number of the first ntuplet of each bucket.
+  HS_INLINE void emit(std::uint32_t index, const std::uint32_t* firstOfBucket) const {
+    const Start start = paths.starts[index];
+    const std::uint32_t bucket = paths.bucketOf(start.inner, start.key);
+    std::uint32_t track = firstOfBucket[bucket];
+    for (std::uint32_t i = paths.buckets[bucket].firstStart; i != kNone;) {
+      const Start other = paths.starts[i];
+      const bool before =
+          (other.inner < start.inner) | ((other.inner == start.inner) & (other.key.bits < start.key.bits));
+      track += before ? other.paths : 0;
+      i = other.next;
+    }
+    paths.walk(paths.startPlaces[index], [&](const std::uint32_t* path, unsigned size) {
+      write(track++, start.inner, path, size);
+      return true;
+    });
+  }
+
+ private:
+  HS_INLINE void write(std::uint32_t track, std::uint32_t firstHit, const std::uint32_t* path, unsigned size) const {
+    Ntuplet ntuplet;
+    ntuplet.append(firstHit);
+    FitTask task{track, {}, size, 0};
+    bool duplicate = false;
+    HS_UNROLL
+    for (unsigned i = 0; i < kMaxDoubletsPerTrack; ++i) {
+      if (i >= size) break;
+      const Doublet& doublet = paths.graph.doublets[path[i]];
+      ntuplet.append(doublet.key.outer());
+      task.doublets[i] = path[i];
+      task.doomed |= doublet.killedLate;
+      duplicate |= doublet.longest > size;
+    }
+    paths.tracks.ntuplets[track] = ntuplet;
+    if (duplicate) {
+      paths.tracks.statuses[track] = {task.doomed != 0 ? Quality::Bad : Quality::Duplicate, TrackStatus::kNotFitted};
+    } else {
+      queue.add(size == 2) = task;
+    }
+  }
+};
+
+}  // namespace hitstream::pixel

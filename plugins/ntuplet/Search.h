@@ -1,0 +1,148 @@
+#pragma once
+
+// The search for connections. It starts from each possible middle hit: it finds the doublets that end and that begin
+// there, matches them by their z at the beam, and puts the few matches through all the cuts.
+
+#include <cstdint>
+
+#include "Graph.h"
+
+namespace hitstream::pixel {
+
+/// Lists of hits are sorted into bins of azimuth.
+struct PhiBins {
+  static constexpr unsigned kBits = 10;
+  static constexpr unsigned kCount = 1U << kBits;
+
+  /// The bins that a window covers: from `first` to `last`, or, if first > last, those at both ends of the list.
+  struct Range {
+    unsigned first;
+    unsigned last;
+  };
+
+  static HS_INLINE unsigned of(int phi) {
+    return static_cast<unsigned>(phi + kAzimuthTurn / 2) % kAzimuthTurn >> (16 - kBits);
+  }
+  static HS_INLINE Range around(float phi, float reach) {
+    return {of(static_cast<int>(phi - reach)), of(static_cast<int>(phi + reach))};
+  }
+};
+
+/// The head and the number of paths of one bucket of first doublets.
+struct alignas(8) Bucket {
+  std::uint32_t firstStart;
+  std::uint32_t paths;
+};
+
+/// What both traversals of the search take and fill.
+struct Search {
+  Hits hits;
+  LayerPairs::View topology;
+  DoubletCuts doubletCuts;
+  ConnectionCuts connectionCuts;
+  Graph graph;
+  // Later stages need these cleared, which is not worth a launch of its own.
+  Span<atomic::Key64> hitClaims;
+  Span<Bucket> buckets;
+
+  HS_INLINE void clearHit(std::uint32_t hit) const {
+    graph.ending[hit] = kNone;
+    hitClaims[hit] = 0;
+  }
+  HS_INLINE void clearBucket(std::uint32_t bucket) const { buckets[bucket] = {kNone, 0}; }
+
+  HS_INLINE SearchHit searchHit(std::uint32_t hit) const {
+    return doubletCuts.searchHit(hits.positions[hit], hits.shapes[hit]);
+  }
+
+  /// For Z0Window. Without the z0 cut, doublets may point inwards, and the window must be unbounded.
+  HS_INLINE float thetaPerMomentum(std::uint32_t middle) const {
+    return doubletCuts.z0Cut ? connectionCuts.theta(hits.shapes[middle].module) / connectionCuts.minMomentum : INFINITY;
+  }
+
+  /// Whether three hits, whose two doublets have passed mayPair(), pass the cuts on connections.
+  HS_INLINE bool aligned(std::uint32_t inner, std::uint32_t middle, std::uint32_t outer) const {
+    const HitPosition p1 = hits.positions[inner];
+    const HitPosition p2 = hits.positions[middle];
+    const HitPosition p3 = hits.positions[outer];
+    const bool straight = connectionCuts.straight(p1, p2, p3, connectionCuts.theta(hits.shapes[middle].module));
+    const bool fromBeam = connectionCuts.fromBeam(p1, p2, p3, hits.shapes[inner].module);
+    return straight & fromBeam;
+  }
+
+  /// Applies the remaining cuts to three aligned() hits, and records their connection.
+  HS_INLINE void tryConnect(const KernelContext& context, const Junction& junction, std::uint32_t inner,
+                            std::uint32_t middle, std::uint32_t outer) const {
+    const SearchHit h1 = searchHit(inner);
+    const SearchHit h2 = searchHit(middle);
+    const SearchHit h3 = searchHit(outer);
+    const unsigned first = pairOf<&LayerPair::inner>(junction.incoming, inner);
+    const unsigned second = pairOf<&LayerPair::outer>(junction.outgoing, outer);
+    if (!DoubletCuts::completesPair(h1, h2, topology.pairs[first])) return;
+    if (!DoubletCuts::completesPair(h2, h3, topology.pairs[second])) return;
+    graph.connect(context, inner, keyOf(first, h1, h2, middle), keyOf(second, h2, h3, outer));
+  }
+
+ private:
+  /// The pair among `candidates` whose End is the layer of `hit`.
+  template <std::uint8_t LayerPair::* End>
+  HS_INLINE unsigned pairOf(std::uint32_t candidates, std::uint32_t hit) const {
+    while (true) {
+      const unsigned pair = math::lowestBit(candidates);
+      const unsigned layer = topology.pairs[pair].*End;
+      candidates &= candidates - 1;
+      if (candidates == 0 || (hit >= hits.layerStart[layer] && hit < hits.layerStart[layer + 1])) return pair;
+    }
+  }
+
+  HS_INLINE DoubletKey keyOf(unsigned pair, const SearchHit& inner, const SearchHit& outer,
+                             std::uint32_t outerHit) const {
+    return DoubletKey::of(pair, static_cast<int>(inner.phi), static_cast<int>(outer.phi),
+                          static_cast<int>(topology.pairs[pair].maxDeltaPhi), outerHit);
+  }
+};
+
+/// The CPU's traversal, with SIMD over the hits in a window.
+struct ConnectOnHost {
+  static constexpr const char* kName = "ConnectOnHost";
+
+  Search search;
+
+  void onHost(const KernelContext& context) const;
+};
+
+/// All the lists of hits, one after the other, each sorted by bin of azimuth.
+struct SortedHits {
+  Span<SearchHit> entries;
+  Span<std::uint32_t> hits;
+  /// PhiBins::kCount + 1 for each list.
+  Span<std::uint32_t> binStarts;
+
+  HS_INLINE const std::uint32_t* binsOf(unsigned list) const { return &binStarts[list * (PhiBins::kCount + 1)]; }
+};
+
+/// One block sorts one list.
+struct SortHits {
+  static constexpr const char* kName = "SortHits";
+  static constexpr unsigned kThreads = 256;
+
+  Search search;
+  SortedHits sorted;
+
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+};
+
+/// The GPU's traversal: one thread for each middle hit. The threads of a warp are neighbours in azimuth, so they read
+/// the same candidates and run for about as long.
+struct Connect {
+  static constexpr const char* kName = "Connect";
+  static constexpr unsigned kThreads = 64;
+  static constexpr unsigned kBlocks = 144;
+
+  Search search;
+  SortedHits sorted;
+
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+};
+
+}  // namespace hitstream::pixel

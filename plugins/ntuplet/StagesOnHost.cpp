@@ -1,0 +1,31 @@
+// The CPU's traversals of the stages that follow the links of the graph.
+
+#include <array>
+
+#include "Clean.h"
+#include "Fishbone.h"
+#include "Paths.h"
+#include "kernel/Team.h"
+
+namespace hitstream::pixel {
+
+void Fishbone::onHost(const KernelContext& /*context*/) const {
+  const Fishbone local = *this;
+  for (std::uint32_t place = 0, places = graph.places(); place < places; ++place) local.judge(place);
+}
+
+void CountPaths::onHost(const KernelContext& context) const {
+  const CountPaths local = *this;
+  for (std::uint32_t place = 0, places = paths.graph.places(); place < places; ++place) local.count(context, place);
+}
+
+void EmitPaths::onHost(const KernelContext& /*context*/) const {
+  const EmitPaths local = *this;
+  std::array<std::uint32_t, kBuckets> firstOfBucket{};
+  HostTeam{}.starts<kBuckets>(firstOfBucket.data(), [&](unsigned bucket) { return paths.buckets[bucket].paths; });
+  for (std::uint32_t i = 0, size = paths.starts.size(); i < size; ++i) local.emit(i, firstOfBucket.data());
+}
+
+void Clean::onHost(const KernelContext& /*context*/) const { run(HostTeam{}); }
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,100 @@
+#include "TrackFinder.h"
+
+#include "Clean.h"
+#include "Fishbone.h"
+#include "framework/Plugin.h"
+
+namespace hitstream::pixel {
+namespace {
+
+/// A generous guess at the connections and ntuplets of an event. Most are chance combinations, so their number grows
+/// faster than that of the hits. The capacity of the hits is about a third above their number.
+std::uint64_t expectedCombinations(std::uint64_t hitCapacity) {
+  constexpr std::uint64_t kSquaredHitsPerCombination = 25'000;
+  constexpr std::uint64_t kLargestGuess = 600'000;
+  return std::min(kLargestGuess, 2048 + hitCapacity * hitCapacity / kSquaredHitsPerCombination);
+}
+
+}  // namespace
+
+void TrackFinder::produce(Step& step) const {
+  const Hits& hits = step.get(hits_);
+  if (hits.capacity() > kMaxHits) throw EventRefused("it has room for more than {} hits", kMaxHits);
+  const Geometry::View geometry = step.get(geometry_);
+  const LayerPairs::View topology = step.get(*topology_);
+  const Room linkRoom = step.room(connections_, expectedCombinations(hits.capacity()));
+  const Room trackRoom = step.room(ntuplets_, expectedCombinations(hits.capacity()));
+
+  const auto ntuplets = step.list<Ntuplet>(trackRoom.size);
+  const Tracks& tracks =
+      step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets), step.list<TrackFit>(trackRoom.size)});
+  const Graph graph{step.list<Link>(linkRoom.size), step.allocate<Doublet>(2 * linkRoom.size),
+                    step.allocate<std::uint32_t>(hits.capacity()), linkRoom};
+  const Search search{hits,
+                      topology,
+                      settings_.doublets,
+                      settings_.connections,
+                      graph,
+                      step.allocate<atomic::Key64>(hits.capacity()),
+                      step.allocate<Bucket>(kBuckets)};
+  launchSearch(step, search);
+
+  const auto fishbone = [&](Fishbone::Pass pass) {
+    step.launch({Fishbone::kBlocks}, Fishbone{hits, graph, pass, settings_.fishboneCos2});
+  };
+  const GapTest gapTest{settings_.gapTest, geometry.ladders, geometry.positiveDiskZ, geometry.negativeDiskZ,
+                        step.host(beamSpot_).position};
+  const Paths paths{hits,
+                    topology.pairs,
+                    graph,
+                    settings_.minHits - 1,
+                    gapTest,
+                    search.buckets,
+                    step.list<Start>(linkRoom.size),
+                    step.allocate<std::uint32_t>(linkRoom.size),
+                    tracks,
+                    trackRoom};
+  const FitQueue queue{step.allocate<FitTask>(trackRoom.size), step.zeroed<std::uint32_t>(2)};
+  fishbone(settings_.earlyFishbone ? Fishbone::Pass::Early : Fishbone::Pass::SortOnly);
+  step.launch({CountPaths::kBlocks}, CountPaths{paths});
+  if (settings_.lateFishbone) fishbone(Fishbone::Pass::Late);
+  step.launch({EmitPaths::kBlocks}, EmitPaths{paths, queue});
+
+  const double field = settings_.field;
+  const auto candidates = step.list<Candidate>(trackRoom.size);
+  launchFit(step, {hits, geometry.modules, topology.pairs, graph.doublets, queue, field, 1 / field,
+                   settings_.mostFitHits, settings_.quality, tracks, candidates});
+  step.launch({}, Clean{candidates, graph.doublets, search.hitClaims, tracks});
+}
+
+void TrackFinder::launchSearch(Step& step, const Search& search) {
+  if (step.backend() == Backend::Cpu) {
+    step.launch({}, ConnectOnHost{search});
+    return;
+  }
+  const std::uint32_t lists = search.topology.lists.size();
+  const std::uint32_t entries = LayerPairs::kListsPerHit * search.hits.capacity();
+  const SortedHits sorted{step.allocate<SearchHit>(entries), step.allocate<std::uint32_t>(entries),
+                          step.allocate<std::uint32_t>(lists * (PhiBins::kCount + 1))};
+  step.launch({lists}, SortHits{search, sorted});
+  step.launch({Connect::kBlocks}, Connect{search, sorted});
+}
+
+void TrackFinder::launchFit(Step& step, const Fitting& fitting) const {
+  if (step.backend() == Backend::Cpu) {
+    step.launch({}, FitOnHost{fitting, settings_.fitMethod});
+  } else if (settings_.fitMethod == FitMethod::Riemann) {
+    step.launch({RiemannFit::kBlocks}, RiemannFit{fitting});
+  } else if (fitting.mostHits > 4) {
+    step.launch({LongBrokenLineFit::kBlocks}, LongBrokenLineFit{fitting});
+  } else {
+    step.launch({BrokenLineFit::kBlocks}, BrokenLineFit{fitting});
+  }
+}
+
+}  // namespace hitstream::pixel
+
+HITSTREAM_PLUGIN(registry) {
+  registry.add<hitstream::pixel::TrackFinder>("TrackFinder",
+                                              "finds ntuplets of hits, fits them and removes duplicates");
+}

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "Fit.h"
+#include "framework/Module.h"
+#include "pixel/BeamSpot.h"
+
+namespace hitstream::pixel {
+
+/// From hits to fitted and cleaned tracks. Its parameters are declared in Settings.cpp.
+class TrackFinder : public Module {
+ public:
+  void begin() override { topology_.emplace(LayerPairs(settings_.pairs)); }
+  void produce(Step& step) const;
+
+ private:
+  struct Settings {
+    std::uint32_t minHits;
+    PairSelection pairs;
+    DoubletCuts doublets;
+    ConnectionCuts connections;
+    bool earlyFishbone;
+    bool lateFishbone;
+    float fishboneCos2;
+    bool gapTest;
+    FitMethod fitMethod;
+    unsigned mostFitHits;
+    float field;
+    QualityCuts quality;
+  };
+
+  Settings declareSettings();
+  DoubletCuts declareDoubletCuts();
+  ConnectionCuts declareConnectionCuts();
+  QualityCuts declareQualityCuts();
+
+  static void launchSearch(Step& step, const Search& search);
+  void launchFit(Step& step, const Fitting& fitting) const;
+
+  /// Tracks and doublets are numbered with 28 bits.
+  static constexpr std::uint32_t kCeiling = 1U << 26;
+
+  Reads<Hits> hits_ = input("hits");
+  Needs<Geometry> geometry_ = condition();
+  Needs<BeamSpot> beamSpot_ = condition();
+  Writes<Tracks> tracks_ = output("tracks");
+  Settings settings_ = declareSettings();
+  Capacity connections_ = capacity("connections between doublets", "maxConnections", 8'000'000, kCeiling);
+  Capacity ntuplets_ = capacity("ntuplets", "maxNtuplets", 8'000'000, kCeiling);
+  std::optional<ESProduct<LayerPairs>> topology_;
+};
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,1 @@
+hitstream_plugin(output SOURCES CsvOutput.cpp CsvTables.cpp ExpectedOutput.cpp Plugin.cpp)

@@ -1,0 +1,8 @@
+#include "framework/Plugin.h"
+
+#include "Modules.h"
+
+HITSTREAM_PLUGIN(registry) {
+  hitstream::pixel::addCsvOutput(registry);
+  hitstream::pixel::addExpectedOutput(registry);
+}

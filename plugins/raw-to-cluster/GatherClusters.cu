@@ -1,0 +1,49 @@
+#include "Kernels.h"
+#include "kernel/Block.cuh"
+#include "kernel/Entry.cuh"
+
+namespace hitstream::pixel {
+
+__device__ void GatherClusters::onDevice(const KernelContext& context) const {
+  static_assert(kUnitsPerBlock * kWarpSize == kThreads);
+  // Every block finds the modules' starts for itself, which costs less than another launch.
+  __shared__ std::uint32_t cursors[kModules];
+  std::uint32_t modules = 0;
+  const std::uint32_t total = blockStarts<kThreads, kModules>(cursors, [&](unsigned module) {
+    const std::uint32_t entry = found.perModule[module];
+    modules += entry != 0 ? 1 : 0;
+    return entry & ~UnitClusters::kHasFailed;
+  });
+  if (total > clusterRoom.size) {
+    if (eventThread() == 0) context.overflow(clusterRoom, total);
+    return;
+  }
+  if (blockIdx.x == 0) {
+    for (unsigned module = threadIdx.x; module < kModules; module += kThreads) {
+      clusters.moduleStart[module] = cursors[module];
+    }
+    modules = blockPrefix<kThreads>(modules).total;
+    if (threadIdx.x == 0) {
+      clusters.moduleStart[kModules] = total;
+      clusters.clusters.resize(total);
+      clusters.counts[0] = {modules, words, total};
+    }
+  }
+
+  const std::uint32_t unit = eventThread() / kWarpSize;
+  if (unit >= found.units.size()) return;
+  const Cluster* source = &found.clusters[found.units[unit].begin];
+  Cluster* destination = clusters.clusters.data();
+  const std::uint32_t count = found.perUnit[unit];
+  for (std::uint32_t first = 0; first < count; first += kWarpSize) {
+    const bool active = first + lane() < count;
+    Cluster cluster{};
+    if (active) cluster = source[first + lane()];
+    const std::uint32_t place = warpTakePlaces(cursors, cluster.module, active);
+    if (active) destination[place] = cluster;
+  }
+}
+
+}  // namespace hitstream::pixel
+
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::GatherClusters)

@@ -1,0 +1,133 @@
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "Kernels.h"
+#include "UnpackingTables.h"
+#include "framework/Plugin.h"
+#include "pixel/Fragment.h"
+#include "pixel/Hits.h"
+#include "pixel/RawFile.h"
+
+namespace hitstream::pixel {
+namespace {
+
+class RawToCluster : public Module {
+ public:
+  struct Staged {
+    Span<const std::uint32_t> words;
+    Upload<Payload> payloads;
+  };
+
+  void begin() override {
+    fedIds_ = feds_.constant().ids;
+    tables_.emplace(UnpackingTables(feds_.constant(), cabling_.constant(), gains_.constant(), settings_));
+  }
+
+  /// Finds the payloads, and joins them in the memory that goes to the device.
+  Staged acquire(Step& step) const {
+    std::array<std::span<const std::byte>, kFeds> fragments{};
+    step.get(raw_).forEachFragment([&](unsigned fedId, std::span<const std::byte> fragment) {
+      if (fedId - kFirstFed < kFeds) fragments[fedId - kFirstFed] = fragment;
+    });
+    FragmentErrors errors;
+    std::size_t bytes = 0;
+    for (const unsigned fedId : fedIds_) {
+      auto& fragment = fragments[fedId - kFirstFed];
+      fragment = payloadOf(fedId, fragment, errors);
+      bytes += fragment.size();
+    }
+    const std::size_t size = bytes / sizeof(std::uint32_t);
+    if (size > maxWords_) {
+      throw EventRefused("it has {} payload words, more than the {} that 'maxWords' allows", size, maxWords_);
+    }
+    step.put(fragmentErrors_, std::move(errors));
+
+    const auto words = step.upload<std::uint32_t>(static_cast<std::uint32_t>(size));
+    const auto payloads = step.upload<Payload>(static_cast<std::uint32_t>(fedIds_.size()));
+    std::uint32_t end = 0;
+    for (std::size_t i = 0; i < fedIds_.size(); ++i) {
+      const unsigned fedIndex = fedIds_[i] - kFirstFed;
+      const auto payload = fragments[fedIndex];
+      if (!payload.empty()) std::memcpy(&words.host[end], payload.data(), payload.size());
+      end += static_cast<std::uint32_t>(payload.size() / sizeof(std::uint32_t));
+      payloads.host[i] = {end, fedIndex};
+    }
+    return {words.device, payloads};
+  }
+
+  void produce(Step& step, const Staged& staged) const {
+    const std::uint32_t words = staged.words.size();
+    const Room errorRoom = step.room(errors_, words / 16 + 256);
+    // A cluster has about four digis.
+    const Room clusterRoom = step.room(clusterCount_, words / 3 + 256);
+    const Digis& digis = step.put(digis_, {step.allocate<Digi>(words), step.list<WordError>(errorRoom.size)});
+    const Clusters& clusters =
+        step.put(clusters_, {step.list<Cluster>(clusterRoom.size), step.allocate<std::uint32_t>(kModules + 1),
+                             step.allocate<ClusterCounts>(1)});
+    const Unpacking unpacking{step.get(*tables_), staged.words, staged.payloads.device, digis, errorRoom};
+    if (step.backend() == Backend::Cpu) {
+      step.launch({}, ClusterOnHost{unpacking, clusters, clusterRoom});
+      return;
+    }
+
+    const auto [units, scratch] = stageUnits(step, staged.payloads.host);
+    const UnitClusters found{units, step.allocate<Cluster>(words), step.allocate<std::uint32_t>(units.size()),
+                             step.zeroed<std::uint32_t>(kModules)};
+    step.launch({units.size()}, FindClusters{unpacking, found, step.allocate<std::uint32_t>(scratch)});
+    step.launch({(units.size() - 1) / GatherClusters::kUnitsPerBlock + 1},
+                GatherClusters{found, words, clusters, clusterRoom});
+  }
+
+ private:
+  static constexpr std::uint32_t kWordCeiling = 1U << 26;
+
+  /// The units, and the size of the work space that the large ones need.
+  std::pair<Span<const Unit>, std::uint32_t> stageUnits(Step& step, std::span<const Payload> payloads) const {
+    const auto& ends = tables_->host().unitEnds();
+    const auto units = step.upload<Unit>(static_cast<std::uint32_t>(ends.size()));
+    Unit next{};
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+      next.end = payloads[ends[i] - 1].end;
+      units.host[i] = next;
+      const std::uint32_t size = next.end - next.begin;
+      if (size > FindClusters::kSharedWords) next.scratch += size * FindClusters::kScratchPerWord;
+      next.begin = next.end;
+      next.firstPayload = ends[i];
+    }
+    return {units.device, next.scratch};
+  }
+
+  Reads<RawEvent> raw_ = input("raw");
+  Needs<FedList> feds_ = condition();
+  Needs<CablingMap> cabling_ = condition();
+  Needs<Gains> gains_ = condition();
+  Writes<Digis> digis_ = output("digis");
+  Writes<Clusters> clusters_ = output("clusters");
+  Writes<FragmentErrors> fragmentErrors_ = output("fragmentErrors");
+
+  UnpackingSettings settings_{
+      parameter("skipBadRocs", true, {"ignore the words of ROCs that the cabling marks as bad"}),
+      parameter("recordErrors", true, {"list error words and invalid addresses; they never give a digi"}),
+      {parameter("layer1ElectronsPerUnit", 50.F, {"calibration slope in barrel layer 1", "e", 0, 1e4}),
+       parameter("layer1Offset", -670.F, {"calibration offset in barrel layer 1", "e", -1e5, 1e5}),
+       parameter("electronsPerUnit", 47.F, {"calibration slope elsewhere", "e", 0, 1e4}),
+       parameter("offset", -60.F, {"calibration offset elsewhere", "e", -1e5, 1e5}),
+       parameter("lowestPixelCharge", 100, {"a lower charge is raised to this", "e", 0, 65535}),
+       parameter("layer1ClusterThreshold", 2000U, {"a cluster in barrel layer 1 must exceed this", "e", 0, 1e9}),
+       parameter("clusterThreshold", 4000U, {"a cluster elsewhere must exceed this", "e", 0, 1e9})}};
+  std::uint32_t maxWords_ =
+      parameter("maxWords", 4'000'000U, {"an event with more payload words is refused", "", 0, kWordCeiling});
+  Capacity errors_ = capacity("unpacking errors", "maxErrors", 4'000'000, kWordCeiling);
+  Capacity clusterCount_ = capacity("clusters", "maxClusters", 250'000, kMaxHits);
+
+  std::vector<unsigned> fedIds_;
+  std::optional<ESProduct<UnpackingTables>> tables_;
+};
+
+}  // namespace
+}  // namespace hitstream::pixel
+
+HITSTREAM_PLUGIN(registry) {
+  registry.add<hitstream::pixel::RawToCluster>("RawToCluster", "unpacks, calibrates and clusters the FEDs' words");
+}

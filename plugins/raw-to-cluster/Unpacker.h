@@ -1,0 +1,135 @@
+#pragma once
+
+// From a payload word to a calibrated digi.
+
+#include <cstdint>
+
+#include "kernel/Math.h"
+#include "pixel/Digis.h"
+#include "pixel/Gains.h"
+
+namespace hitstream::pixel {
+
+/// All that unpacking needs to know about a readout channel.
+struct alignas(4) ChannelCode {
+  std::uint32_t module : 16;
+  std::uint32_t firstColumn : 9;
+  /// Rows count down from the last and columns up, rather than rows up from the first and columns down.
+  std::uint32_t flipped : 1;
+  std::uint32_t layer1 : 1;
+  std::uint32_t connected : 1;
+  /// Connected, and not masked.
+  std::uint32_t live : 1;
+};
+
+/// In electrons.
+struct Calibration {
+  float layer1PerUnit;
+  float layer1Offset;
+  float otherPerUnit;
+  float otherOffset;
+  std::int32_t lowestCharge;
+  /// A cluster's charge must exceed this.
+  std::uint32_t layer1Threshold;
+  std::uint32_t otherThreshold;
+
+  HS_INLINE std::uint16_t charge(unsigned module, unsigned adc, float gain, float pedestal) const {
+    const float units = static_cast<float>(adc) * gain - pedestal * gain;
+    const bool layer1 = module < kLayer1Modules;
+    const float electrons = units * (layer1 ? layer1PerUnit : otherPerUnit) + (layer1 ? layer1Offset : otherOffset);
+    // It wraps round rather than saturates, as in CMS.
+    return static_cast<std::uint16_t>(math::max(lowestCharge, math::truncate(electrons)));
+  }
+
+  HS_INLINE bool keeps(unsigned module, std::uint32_t clusterCharge) const {
+    return clusterCharge > (module < kLayer1Modules ? layer1Threshold : otherThreshold);
+  }
+};
+
+struct Unpacker {
+  static constexpr unsigned kReciprocalBits = 16;
+
+  Span<const ChannelCode> channels;
+  Span<const std::uint32_t> detectorIds;
+  /// By module, column and stretch of rows.
+  Span<const GainCodes> gains;
+  GainScale scale;
+  std::uint32_t codesPerColumn;
+  /// 2^kReciprocalBits / scale.rowsPerCode, rounded up.
+  std::uint32_t rowReciprocal;
+  Calibration calibration;
+  bool recordErrors;
+
+  template <class F>
+  void visit(F&& f) {
+    f(channels);
+    f(detectorIds);
+    f(gains);
+  }
+
+  static HS_INLINE bool addressesChannel(PayloadWord word) {
+    return word.link() - 1 < kLinksPerFed && word.roc() - 1 < kRocsPerLink;
+  }
+
+  /// The pixel of a word, with the ADC value in place of the charge. Returns false if the word has none.
+  HS_INLINE bool locate(PayloadWord word, unsigned fedIndex, Digi& digi) const {
+    if (!addressesChannel(word)) return false;
+    const ChannelCode channel = channels[channelIndex(fedIndex, word.link(), word.roc())];
+    const RocPixel pixel = word.pixel(channel.layer1 != 0);
+    if (channel.live == 0 || !pixel.valid()) return false;
+    // A mask of ones negates: a branch on the ROC's side could not be predicted.
+    const unsigned flip = 0U - channel.flipped;
+    digi = {static_cast<std::uint16_t>(channel.module), static_cast<std::uint16_t>((pixel.row ^ flip) + (flip & kRows)),
+            static_cast<std::uint16_t>(channel.firstColumn + flip - (pixel.column ^ flip)),
+            static_cast<std::uint16_t>(word.adc())};
+    return true;
+  }
+
+  HS_INLINE const GainCodes& codesOf(const Digi& digi) const {
+    return gains[(digi.module * kColumns + digi.column) * codesPerColumn +
+                 (digi.row * rowReciprocal >> kReciprocalBits)];
+  }
+
+  /// Turns the ADC value into a charge. A dead or noisy pixel gives no digi.
+  HS_INLINE Digi calibrate(Digi digi) const {
+    const GainCodes codes = codesOf(digi);
+    if (!scale.usable(codes)) return {};
+    digi.charge = calibration.charge(digi.module, digi.charge, scale.gain(codes), scale.pedestal(codes));
+    return digi;
+  }
+
+  /// For a word that has no pixel: whether that is an error, and which. Empty and masked words are none.
+  HS_INLINE bool diagnose(PayloadWord word, unsigned fedIndex, std::uint32_t position, WordError& error) const {
+    if (word.bits == 0 || !recordErrors) return false;
+    error = {position, word.bits, WordError::kNoDetector, static_cast<std::uint16_t>(kFirstFed + fedIndex), {}};
+    if (word.roc() >= PayloadWord::kFirstErrorCode) {
+      describeErrorWord(word, fedIndex, error);
+    } else if (!addressesChannel(word)) {
+      error.type = word.link() - 1 < kLinksPerFed ? ErrorType::RocOutOfRange : ErrorType::LinkOutOfRange;
+    } else {
+      const unsigned index = channelIndex(fedIndex, word.link(), word.roc());
+      if (channels[index].connected != 0 && channels[index].live == 0) return false;
+      error.type = channels[index].connected != 0 ? ErrorType::InvalidAddress : ErrorType::UnconnectedChannel;
+      error.detectorId = detectorIds[index];
+    }
+    return true;
+  }
+
+ private:
+  HS_INLINE void describeErrorWord(PayloadWord word, unsigned fedIndex, WordError& error) const {
+    constexpr unsigned kTimeoutLinks = 36;
+    error.type = static_cast<ErrorType>(word.roc());
+    if (error.type >= ErrorType::GapWord && error.type <= ErrorType::FifoNearlyFull) return;
+    if (error.type == ErrorType::TbmTrailer && (word.bits >> 8 & 15) == 1) error.type = ErrorType::Overflow;
+    unsigned link = word.link();
+    if (error.type == ErrorType::Timeout) {
+      const unsigned block = word.bits >> 8 & 7;
+      link = 9 * (block / 2) + 4 * (block % 2);
+      for (unsigned bit = 0; bit < 5; ++bit) link += (bit + 1) * (word.bits >> bit & 1);
+      if (link > kTimeoutLinks) return;
+    }
+    if (link - 1 < kLinksPerFed) error.detectorId = detectorIds[channelIndex(fedIndex, link, 1)];
+  }
+};
+
+}  // namespace hitstream::pixel

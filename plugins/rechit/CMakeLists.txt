@@ -1,0 +1,1 @@
+hitstream_plugin(rechit SOURCES RecHits.cpp CUDA_SOURCES MakeHits.cu)

@@ -1,0 +1,28 @@
+#include "MakeHits.h"
+#include "framework/Plugin.h"
+#include "pixel/BeamSpot.h"
+
+namespace hitstream::pixel {
+namespace {
+
+struct RecHits : Module {
+  Reads<Clusters> clusters = input("clusters");
+  Needs<Geometry> geometry = condition();
+  Needs<BeamSpot> beamSpot = condition();
+  Writes<Hits> hits = output("hits");
+
+  void produce(Step& step) const {
+    const Clusters& in = step.get(clusters);
+    const Hits& out = step.put(hits, {step.column<HitPosition>(in.clusters), step.column<HitShape>(in.clusters),
+                                      step.column<HitLocal>(in.clusters), step.column<std::uint32_t>(in.clusters),
+                                      step.allocate<std::uint32_t>(kLayers + 1)});
+    step.launch({MakeHits::kBlocks}, MakeHits{in, step.get(geometry), step.host(beamSpot).position, out});
+  }
+};
+
+}  // namespace
+}  // namespace hitstream::pixel
+
+HITSTREAM_PLUGIN(registry) {
+  registry.add<hitstream::pixel::RecHits>("RecHits", "gives each cluster a position and errors");
+}

@@ -1,0 +1,1 @@
+hitstream_plugin(source SOURCES EventList.cpp RawSource.cpp)

@@ -1,0 +1,1 @@
+hitstream_plugin(transfer SOURCES Transfers.cpp)

@@ -1,0 +1,1 @@
+hitstream_plugin(validation SOURCES CountValidator.cpp ErrorSummary.cpp Histograms.cpp Plugin.cpp)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "framework/Registry.h"
+
+namespace hitstream::pixel {
+
+void addCountValidator(Registry& registry);
+void addErrorSummary(Registry& registry);
+void addHistograms(Registry& registry);
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,9 @@
+#include "framework/Plugin.h"
+
+#include "Modules.h"
+
+HITSTREAM_PLUGIN(registry) {
+  hitstream::pixel::addCountValidator(registry);
+  hitstream::pixel::addErrorSummary(registry);
+  hitstream::pixel::addHistograms(registry);
+}

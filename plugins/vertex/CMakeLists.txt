@@ -1,0 +1,1 @@
+hitstream_plugin(vertex SOURCES VertexFinder.cpp CUDA_SOURCES FindVertices.cu)

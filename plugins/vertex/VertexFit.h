@@ -1,0 +1,106 @@
+#pragma once
+
+// The sums over the tracks of one vertex. They run in track order, since the order decides the rounding.
+
+#include <cstdint>
+
+#include "kernel/Math.h"
+#include "pixel/Vertices.h"
+
+namespace hitstream::pixel {
+
+/// A track of a cluster.
+struct alignas(16) Member {
+  float z;
+  float weight;
+  float chi2;
+  /// The cluster's vertex, the one that was split from it, or VertexTrack::kOutlier.
+  std::int32_t vertex;
+  float variance;
+  float pt2;
+  std::uint32_t index;  ///< among the selected tracks
+  std::uint32_t padding;
+};
+
+struct SplitCuts {
+  std::int32_t minNdof;
+  float minChi2PerNdof;
+  float minSeparation;  ///< the squared distance of the two parts over its variance
+  std::uint32_t maxRounds;
+};
+
+/// Sets the z and weight of vertex `number` from its members. One with none keeps its z.
+HS_INLINE void fitPosition(Vertex& vertex, std::int32_t number, Span<const Member> members) {
+  float weights = 0;
+  float moments = 0;
+  for (const Member& member : members) {
+    const bool mine = member.vertex == number;
+    weights += mine ? member.weight : 0.F;
+    moments += mine ? member.z * member.weight : 0.F;
+  }
+  vertex.weight = weights;
+  if (weights > 0) vertex.z = moments / weights;
+}
+
+HS_INLINE void judge(Member& member, float vertexZ, float maxChi2) {
+  const float distance = vertexZ - member.z;
+  member.chi2 = distance * (distance / member.variance);
+  if (member.chi2 > maxChi2) member.vertex = VertexTrack::kOutlier;
+}
+
+/// Completes the fit, from the members that judge() has left.
+HS_INLINE void fitQuality(Vertex& vertex, std::int32_t number, Span<const Member> members) {
+  Vertex sums{vertex.z, vertex.weight, 0, -1, 0};
+  for (const Member& member : members) {
+    const bool mine = member.vertex == number;
+    sums.chi2 += mine ? member.chi2 : 0.F;
+    sums.sumPt2 += mine ? member.pt2 : 0.F;
+    sums.ndof += mine ? 1 : 0;
+  }
+  const float scaled = sums.weight * (static_cast<float>(sums.ndof) / sums.chi2);
+  if (sums.ndof > 0 && math::isFinite(scaled)) sums.weight = scaled;
+  vertex = sums;
+}
+
+/// Two means relative to the z of a vertex. Each member belongs to the nearer.
+struct Division {
+  float lower;
+  float upper;
+
+  HS_INLINE bool isLower(float offset) const { return math::abs(offset - lower) < math::abs(offset - upper); }
+};
+
+/// Divides the members in two by k-means. Returns whether the parts are far enough apart.
+HS_INLINE bool trySplit(const Vertex& vertex, std::int32_t number, Span<const Member> members, const SplitCuts& cuts,
+                        Division& division) {
+  if (vertex.ndof < cuts.minNdof || vertex.chi2 < cuts.minChi2PerNdof * static_cast<float>(vertex.ndof)) return false;
+  float lowerWeight = 0;
+  float upperWeight = 0;
+  Division before{};
+  // One pass moves the members as the last round asks, and sums for the next. If none moves, the sums repeat.
+  bool moved = true;
+  for (std::uint32_t round = 0; round < cuts.maxRounds && moved; ++round) {
+    float lowerMoment = 0;
+    float upperMoment = 0;
+    lowerWeight = upperWeight = 0;
+    moved = round == 0;
+    for (const Member& member : members) {
+      const float offset = member.z - vertex.z;
+      const float weight = member.vertex == number ? member.weight : 0.F;
+      const bool lower = round == 0 ? offset < 0 : division.isLower(offset);
+      const bool wasLower = round <= 1 ? offset < 0 : before.isLower(offset);
+      moved = moved | ((member.vertex == number) & (lower != wasLower));
+      lowerWeight += lower ? weight : 0.F;
+      upperWeight += lower ? 0.F : weight;
+      lowerMoment += lower ? offset * weight : 0.F;
+      upperMoment += lower ? 0.F : offset * weight;
+    }
+    before = division;
+    division = {lowerMoment / lowerWeight, upperMoment / upperWeight};
+  }
+  if (lowerWeight == 0 || upperWeight == 0) return false;
+  const float gap = division.lower - division.upper;
+  return gap * gap / (1.F / lowerWeight + 1.F / upperWeight) >= cuts.minSeparation;
+}
+
+}  // namespace hitstream::pixel

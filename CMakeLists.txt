@@ -23,7 +23,10 @@ find_package(ZLIB REQUIRED)
 
 add_subdirectory(src/base)
 add_subdirectory(src/kernel)
+add_subdirectory(src/device)
+add_subdirectory(src/framework)
 add_subdirectory(src/pixel)
+add_subdirectory(plugins)
 add_subdirectory(src/app)
 
 if(HITSTREAM_TESTS)

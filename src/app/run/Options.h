@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/CachingAllocator.h"
+#include "device/Launcher.h"
+
+namespace hitstream {
+
+enum class Program : std::uint8_t { Cuda, Serial };
+
+inline const char* nameOf(Program program) { return program == Program::Cuda ? "cuda" : "serial"; }
+
+enum class BackendChoice : std::uint8_t { Auto, Cuda, Cpu };
+
+/// The command line of cuda and serial, with defaults filled in. An empty string means "not asked for".
+struct Options {
+  Program program = Program::Cuda;
+
+  unsigned threads = 1;
+  unsigned streams = 0;
+  unsigned eventsPerLaunch = 1;
+  BackendChoice backend = BackendChoice::Auto;
+  /// Empty for all that are visible.
+  std::vector<int> devices;
+  unsigned cpuStreams = 0;
+
+  std::string data;
+  std::uint64_t warmupEvents = 0;
+  std::optional<std::uint64_t> maxEvents;
+  std::optional<std::uint64_t> runForMinutes;
+  std::string events;
+
+  bool transfer = false;
+  bool validation = false;
+  bool histogram = false;
+  bool empty = false;
+  std::string csv;
+  std::string writeExpected;
+
+  bool timing = false;
+  LaunchMode launchMode = LaunchMode::Graph;
+  AllocatorOptions allocator;
+  double watchdogSeconds = 60;
+  std::string saveFailed;
+};
+
+/// Returns nothing if it has answered --help or --version. Throws InputError.
+std::optional<Options> parseOptions(Program program, int argc, const char* const* argv);
+
+}  // namespace hitstream

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <atomic>
+
+namespace hitstream {
+
+/// From now on, SIGINT and SIGTERM set the returned flag; a second one ends the process at once. A file that grows
+/// past its limit gives an error rather than a signal.
+const std::atomic<bool>& catchStopSignals();
+
+/// The signal that set the flag, or 0.
+int stopSignal();
+
+}  // namespace hitstream

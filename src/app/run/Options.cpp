@@ -102,6 +102,16 @@ void declareEvents(CLI::App& group, Options& options) {
   addInteger(group, "--runForMinutes", -kLargest, kMaxMinutes, into(options.runForMinutes),
              "Run whole passes for this long, in place of --maxEvents");
   addText(group, "--events", options.events, "LIST", "Run only these events, as in 3,7-9");
+  addText(group, "--hits", options.hits, "FILE", "Start from a CSV table of hits, with the geometry of --data");
+}
+
+void addKept(const std::string& list, std::set<std::string>& keep) {
+  const std::set<std::string> known{"hits", "clusters", "digis", "errors"};
+  for (const std::string& item : CLI::detail::split(list, ',')) {
+    const std::string name = CLI::detail::trim_copy(item);
+    if (!known.contains(name)) throw InputError("--keep takes hits, clusters, digis or errors, not '{}'", name);
+    keep.insert(name);
+  }
 }
 
 void declareResults(CLI::App& group, Options& options) {
@@ -109,6 +119,14 @@ void declareResults(CLI::App& group, Options& options) {
   group.add_flag("--validation", options.validation, "Compare each event's counts with the expected ones");
   group.add_flag("--histogram", options.histogram, fmt::format("Write histograms_{}.txt", nameOf(options.program)));
   group.add_flag("--empty", options.empty, "Deliver the events, but do nothing with them");
+  addText(group, "--output", options.output, "FILE", "Write events, tracks and vertices as HDF5");
+  group
+      .add_option_function<std::string>(
+          "--keep", [&](const std::string& list) { addKept(list, options.keep); },
+          "What --output holds besides: any of hits,clusters,digis,errors")
+      ->trigger_on_parse()
+      ->type_name("LIST");
+  group.add_flag("--overwrite", options.overwrite, "Let --output replace a file");
   addText(group, "--csv", options.csv, "DIR", "Write events.csv, hits.csv, tracks.csv and vertices.csv");
   addText(group, "--writeExpected", options.writeExpected, "DIR", "Write the expected counts that --validation reads");
 }
@@ -150,10 +168,28 @@ std::string defaultData(const char* invokedAs) {
   return programDirectory().parent_path() / "share/hitstream/sample";
 }
 
+void refuseWhatNeedsRawData(const Options& options) {
+  const auto refuse = [](bool given, const char* flag) {
+    if (given) throw InputError("{} needs raw data, which --hits replaces", flag);
+  };
+  refuse(options.validation, "--validation");
+  refuse(options.histogram, "--histogram");
+  refuse(options.empty, "--empty");
+  refuse(!options.writeExpected.empty(), "--writeExpected");
+  refuse(!options.saveFailed.empty(), "--saveFailed");
+  refuse(options.keep.contains("clusters"), "--keep clusters");
+  refuse(options.keep.contains("digis"), "--keep digis");
+  refuse(options.keep.contains("errors"), "--keep errors");
+}
+
 void complete(Options& options, const char* invokedAs) {
+  if (!options.hits.empty()) refuseWhatNeedsRawData(options);
+  if (options.output.empty() && (!options.keep.empty() || options.overwrite)) {
+    throw InputError("{} needs --output", options.overwrite ? "--overwrite" : "--keep");
+  }
   if (options.maxEvents && options.runForMinutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
-  if (options.empty && !(options.csv.empty() && options.writeExpected.empty())) {
+  if (options.empty && !(options.csv.empty() && options.writeExpected.empty() && options.output.empty())) {
     throw InputError("--empty leaves no results to write");
   }
   if (options.threads == 0) options.threads = availableCores();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Options {
   std::optional<std::uint64_t> maxEvents;
   std::optional<std::uint64_t> runForMinutes;
   std::string events;
+  std::string hits;
 
   bool transfer = false;
   bool validation = false;
@@ -40,6 +42,10 @@ struct Options {
   bool empty = false;
   std::string csv;
   std::string writeExpected;
+  std::string output;
+  /// Of hits, clusters, digis and errors.
+  std::set<std::string> keep;
+  bool overwrite = false;
 
   bool timing = false;
   LaunchMode launchMode = LaunchMode::Graph;

@@ -1,29 +1,36 @@
 #include "app/run/StandardJob.h"
 
+#include <fmt/ranges.h>
+
 namespace hitstream {
 namespace {
 
 void addReconstruction(Job& job, const Options& options) {
   const Parameters data{{"data", options.data}};
-  job.push_back({"FedListFile", "feds", data});
-  job.push_back({"CablingFile", "cabling", data});
-  job.push_back({"GainsFile", "gains", data});
+  const bool raw = options.hits.empty();
+  if (raw) {
+    job.push_back({"FedListFile", "feds", data});
+    job.push_back({"CablingFile", "cabling", data});
+    job.push_back({"GainsFile", "gains", data});
+  }
   job.push_back({"GeometryFile", "geometry", data});
   job.push_back({"BeamSpotFile", "beamSpot", data});
-  job.push_back({"RawToCluster", "clusters"});
-  job.push_back({"RecHits", "hits"});
+  if (raw) {
+    job.push_back({"RawToCluster", "clusters"});
+    job.push_back({"RecHits", "hits"});
+  }
   job.push_back({"TrackFinder", "tracks"});
   job.push_back({"VertexFinder", "vertices"});
-  job.push_back({"ErrorSummary", "errors"});
+  if (raw) job.push_back({"ErrorSummary", "errors"});
 }
 
 void addResults(Job& job, const Options& options) {
-  const bool counts = options.validation || !options.csv.empty() || !options.writeExpected.empty();
-  if (options.histogram) {
-    job.push_back({"DigisToHost", "digisToHost"});
-    job.push_back({"ClustersToHost", "clustersToHost"});
-  }
-  if (options.histogram || !options.csv.empty()) job.push_back({"HitsToHost", "hitsToHost"});
+  const auto keeps = [&](const char* what) { return options.keep.contains(what); };
+  const bool counts =
+      options.validation || !options.csv.empty() || !options.writeExpected.empty() || !options.output.empty();
+  if (options.histogram || keeps("digis") || keeps("errors")) job.push_back({"DigisToHost", "digisToHost"});
+  if (options.histogram || keeps("clusters")) job.push_back({"ClustersToHost", "clustersToHost"});
+  if (options.histogram || !options.csv.empty() || keeps("hits")) job.push_back({"HitsToHost", "hitsToHost"});
   if (options.transfer || options.histogram || counts) {
     job.push_back({"TracksToHost", "tracksToHost"});
     job.push_back({"VerticesToHost", "verticesToHost"});
@@ -34,6 +41,15 @@ void addResults(Job& job, const Options& options) {
   }
   // A failed validation ends the job: the tables are still written, to show why, but the later files are not.
   if (!options.csv.empty()) job.push_back({"CsvOutput", "csv", {{"directory", options.csv}}});
+  if (!options.output.empty()) {
+    job.push_back({"Hdf5Output",
+                   "output",
+                   {{"file", options.output},
+                    {"keep", fmt::format("{}", fmt::join(options.keep, ","))},
+                    {"overwrite", options.overwrite},
+                    {"data", options.data},
+                    {"job", std::string()}}});
+  }
   if (options.validation) job.push_back({"CountValidator", "validation", {{"data", options.data}}});
   if (options.histogram) {
     job.push_back({"Histograms", "histograms", {{"file", fmt::format("histograms_{}.txt", nameOf(options.program))}}});
@@ -48,6 +64,7 @@ Job standardJob(const Options& options) {
   Job job{{"RawSource",
            "source",
            {{"data", options.data}, {"events", options.events}, {"saveFailed", options.saveFailed}}}};
+  if (!options.hits.empty()) job = {{"HitsSource", "source", {{"file", options.hits}, {"events", options.events}}}};
   if (options.empty) return job;
   addReconstruction(job, options);
   addResults(job, options);

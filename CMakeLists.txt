@@ -26,6 +26,7 @@ add_subdirectory(src/kernel)
 add_subdirectory(src/device)
 add_subdirectory(src/framework)
 add_subdirectory(src/pixel)
+add_subdirectory(src/simulation)
 add_subdirectory(plugins)
 add_subdirectory(src/app)
 

@@ -16,7 +16,8 @@ USES: dict[str, tuple[str, ...]] = {
     "src/device": ("src/kernel",),
     "src/framework": ("src/device", TBB),
     "src/pixel": ("src/kernel",),
-    "src/app": ("src/framework", "src/pixel"),
+    "src/simulation": ("src/pixel",),
+    "src/app": ("src/framework", "src/pixel", "src/simulation"),
     PLUGIN: ("src/framework", "src/pixel"),
 }
 CUDA_FOLDER = "src/device/cuda"

@@ -1,6 +1,7 @@
 hitstream_program(hitstream
   SOURCES
     main.cpp
+    Generate.cpp
     Subcommand.cpp
     compare/Check.cpp
     compare/Command.cpp
@@ -15,4 +16,5 @@ hitstream_program(hitstream
   USES
     Hitstream::pixel
     ZLIB::ZLIB
+    Hitstream::simulation
     CLI11::CLI11)

@@ -1,0 +1,119 @@
+#include "simulation/Digitiser.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "simulation/Sensor.h"
+
+namespace hitstream::simulation {
+namespace {
+
+/// A kind of readout chip. Charges are in electrons.
+struct Chip {
+  double threshold;
+  /// The chance that a crossing finds its double columns busy, and is lost.
+  double deadTime;
+  /// The reconstruction turns a calibrated pulse height v into v * electronsPerUnit + offset.
+  double electronsPerUnit;
+  double offset;
+};
+
+constexpr Chip kLayer1Chip{3000, 0.03, 50, -670};
+constexpr Chip kOuterChip{2000, 0.015, 47, -60};
+constexpr double kNoise = 350;
+/// A pixel this far below the threshold never fires.
+constexpr double kLargestNoise = 4 * kNoise;
+constexpr double kHighestAdc = 255;
+
+class Digitiser {
+ public:
+  Digitiser(const Conditions& conditions, const Packer& packer, Event& event, Random& random)
+      : conditions_(conditions), packer_(packer), event_(event), random_(random) {}
+
+  void digitiseModule(unsigned module, std::span<const Crossing> crossings) {
+    const Chip& chip = module < pixel::kLayer1Modules ? kLayer1Chip : kOuterChip;
+    deposits_.clear();
+    ends_.clear();
+    for (const Crossing& crossing : crossings) {
+      if (!random_.chance(chip.deadTime)) {
+        collectCharge(conditions_.geometry.modules[module], crossing, deposits_, random_);
+      }
+      ends_.push_back(deposits_.size());
+    }
+    for (const Deposit& deposit : deposits_) cellOf(deposit).electrons += deposit.electrons;
+    for (const Deposit& deposit : deposits_) readOut(module, chip, deposit);
+
+    std::size_t begin = 0;
+    for (std::size_t i = 0; i < crossings.size(); ++i) {
+      if (const auto range = litRange(std::span(deposits_).subspan(begin, ends_[i] - begin))) {
+        event_.crossings.push_back({crossings[i], *range});
+      }
+      begin = ends_[i];
+    }
+    for (const Deposit& deposit : deposits_) cellOf(deposit) = {};
+  }
+
+ private:
+  struct Cell {
+    float electrons = 0;
+    bool tested = false;
+    bool lit = false;
+  };
+
+  Cell& cellOf(const Deposit& deposit) { return cells_[deposit.column * pixel::kRows + deposit.row]; }
+
+  void readOut(unsigned module, const Chip& chip, const Deposit& place) {
+    Cell& cell = cellOf(place);
+    if (cell.tested || cell.electrons < chip.threshold - kLargestNoise) return;
+    cell.tested = true;
+    const double electrons = cell.electrons + random_.gaussian(kNoise);
+    if (electrons < chip.threshold || !packer_.reads(module, place.row, place.column)) return;
+    const pixel::GainScale& scale = conditions_.gains.scale;
+    const pixel::GainCodes codes = conditions_.gains.at(module, place.row, place.column);
+    if (!scale.usable(codes)) return;
+
+    const double height = (electrons - chip.offset) / chip.electronsPerUnit;
+    const double adc = math::min(kHighestAdc, math::max(0.0, height / scale.gain(codes) + scale.pedestal(codes)));
+    event_.pixels.push_back(
+        {static_cast<std::uint16_t>(module), place.row, place.column, static_cast<std::uint8_t>(math::nearest(adc))});
+    cell.lit = true;
+  }
+
+  std::optional<PixelRange> litRange(std::span<const Deposit> deposits) {
+    PixelRange range{pixel::kRows, 0, pixel::kColumns, 0};
+    for (const Deposit& deposit : deposits) {
+      if (!cellOf(deposit).lit) continue;
+      const unsigned row = deposit.row;
+      const unsigned column = deposit.column;
+      range = {std::min(range.firstRow, row), std::max(range.lastRow, row), std::min(range.firstColumn, column),
+               std::max(range.lastColumn, column)};
+    }
+    return range.firstRow <= range.lastRow ? std::optional(range) : std::nullopt;
+  }
+
+  const Conditions& conditions_;
+  const Packer& packer_;
+  Event& event_;
+  Random& random_;
+  /// The pixels of one module; all are clear between modules.
+  std::vector<Cell> cells_ = std::vector<Cell>(std::size_t{pixel::kRows} * pixel::kColumns);
+  std::vector<Deposit> deposits_;
+  /// Where the deposits of each crossing end.
+  std::vector<std::size_t> ends_;
+};
+
+}  // namespace
+
+void digitise(const Conditions& conditions, const Packer& packer, std::vector<Crossing> crossings, Event& event,
+              Random& random) {
+  std::ranges::stable_sort(crossings, {}, &Crossing::module);
+  Digitiser digitiser(conditions, packer, event, random);
+  for (auto begin = crossings.begin(); begin != crossings.end();) {
+    const auto end = std::ranges::upper_bound(begin, crossings.end(), begin->module, {}, &Crossing::module);
+    digitiser.digitiseModule(begin->module, {begin, end});
+    begin = end;
+  }
+}
+
+}  // namespace hitstream::simulation

@@ -1,0 +1,44 @@
+#include "simulation/Simulator.h"
+
+#include <utility>
+
+#include "base/Error.h"
+#include "simulation/Collisions.h"
+#include "simulation/Digitiser.h"
+#include "simulation/Transport.h"
+
+namespace hitstream::simulation {
+namespace {
+
+Navigator navigatorOf(const pixel::Geometry& geometry) try { return Navigator(geometry); } catch (...) {
+  rethrowWithContext(pixel::Geometry::kFileName);
+}
+
+/// The reconstruction uses only the position, so the reader does not check the rest.
+void checkSize(const pixel::BeamSpot& spot) {
+  constexpr float kLargestSize = 100;  // cm
+  for (const float size : {spot.widthX, spot.widthY, spot.sigmaZ}) {
+    if (!(size >= 0 && size <= kLargestSize)) {
+      throw InputError("{}: a width or length of the beam spot is {} cm, not from 0 to {}", pixel::BeamSpot::kFileName,
+                       size, kLargestSize);
+    }
+  }
+}
+
+}  // namespace
+
+Simulator::Simulator(Conditions conditions)
+    : conditions_(std::move(conditions)),
+      navigator_(navigatorOf(conditions_.geometry)),
+      packer_(conditions_.cabling, conditions_.feds) {
+  checkSize(conditions_.beamSpot);
+}
+
+Event Simulator::simulate(std::uint64_t seed, std::uint64_t number, double pileup) const {
+  Random random(seed, number);
+  Event event = collide(conditions_.beamSpot, pileup, random);
+  digitise(conditions_, packer_, transport(navigator_, event.particles, random), event, random);
+  return event;
+}
+
+}  // namespace hitstream::simulation

@@ -1,0 +1,3 @@
+hitstream_test(simulation
+  SOURCES DetectorTest.cpp InOrderTest.cpp RandomTest.cpp TransportTest.cpp
+  USES Hitstream::simulation)

@@ -29,6 +29,7 @@ add_subdirectory(src/pixel)
 add_subdirectory(src/simulation)
 add_subdirectory(plugins)
 add_subdirectory(src/app)
+include(cmake/Sample.cmake)
 
 if(HITSTREAM_TESTS)
   enable_testing()

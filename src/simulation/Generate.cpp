@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <list>
 
 #include "base/Error.h"
@@ -37,7 +38,7 @@ bool liesIn(const fs::path& path, const fs::path& directory) {
 
 void check(const GeneratorJob& job) {
   if (job.events == 0) throw InputError("--events must be at least 1");
-  if (!(job.pileup >= 0 && job.pileup <= kMaxPileup)) {
+  if (std::isnan(job.pileup) || job.pileup < 0 || job.pileup > kMaxPileup) {
     throw InputError("--pileup is {}, but must be from 0 to {}", job.pileup, kMaxPileup);
   }
   if (job.threads > kMaxThreads) throw InputError("--threads is {}, but must be at most {}", job.threads, kMaxThreads);

@@ -55,7 +55,7 @@ class Footprint {
   /// What falls off the sensor is lost.
   std::array<Share, 2> shares(int segment) const {
     const double low = first_ + step_ * segment;
-    if (!(low > -1 && low < kPitches)) return {};
+    if (low <= -1 || low >= kPitches) return {};
     const int upper = static_cast<int>(low + 1);
     const double overlap = math::max(0.0, low + width_ - upper) / width_;
     return {share(upper - 1, 1 - overlap), share(upper, overlap)};

@@ -1,5 +1,6 @@
 #include "simulation/Simulator.h"
 
+#include <cmath>
 #include <utility>
 
 #include "base/Error.h"
@@ -18,7 +19,7 @@ Navigator navigatorOf(const pixel::Geometry& geometry) try { return Navigator(ge
 void checkSize(const pixel::BeamSpot& spot) {
   constexpr float kLargestSize = 100;  // cm
   for (const float size : {spot.widthX, spot.widthY, spot.sigmaZ}) {
-    if (!(size >= 0 && size <= kLargestSize)) {
+    if (std::isnan(size) || size < 0 || size > kLargestSize) {
       throw InputError("{}: a width or length of the beam spot is {} cm, not from 0 to {}", pixel::BeamSpot::kFileName,
                        size, kLargestSize);
     }

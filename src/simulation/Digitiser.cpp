@@ -105,15 +105,12 @@ class Digitiser {
 
 }  // namespace
 
-void digitise(const Conditions& conditions, const Packer& packer, std::vector<Crossing> crossings, Event& event,
+void digitise(const Conditions& conditions, const Packer& packer, std::span<const Crossing> crossings, Event& event,
               Random& random) {
-  std::ranges::stable_sort(crossings, {}, &Crossing::module);
+  std::vector<std::vector<Crossing>> byModule(pixel::kModules);
+  for (const Crossing& crossing : crossings) byModule[crossing.module].push_back(crossing);
   Digitiser digitiser(conditions, packer, event, random);
-  for (auto begin = crossings.begin(); begin != crossings.end();) {
-    const auto end = std::ranges::upper_bound(begin, crossings.end(), begin->module, {}, &Crossing::module);
-    digitiser.digitiseModule(begin->module, {begin, end});
-    begin = end;
-  }
+  for (unsigned module = 0; module < pixel::kModules; ++module) digitiser.digitiseModule(module, byModule[module]);
 }
 
 }  // namespace hitstream::simulation

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <new>
 
 namespace hitstream {
+namespace {
+bool isSet(std::uint32_t& flag) { return std::atomic_ref(flag).load(std::memory_order_acquire) != 0; }
+}  // namespace
 
 void Batch::reset(std::span<Recorder* const> recorders) {
   for (Recorder* recorder : recorders) recorder->reset();
@@ -19,10 +23,9 @@ bool Batch::submit(std::span<Recorder* const> recorders) {
   receipts_.clear();
   std::size_t argumentBytes = 0;
   for (Recorder* recorder : recorders) {
-    if (!recorder->seal()) continue;
+    if (recorder->entries_.empty() && recorder->transfers_.empty()) continue;
     submitted_.push_back(recorder);
-    receipts_.push_back(recorder->receipt_);
-    argumentBytes += recorder->calls_.size();
+    argumentBytes += recorder->calls_.size() + sizeof(KernelCall<Deliver>);
   }
   if (submitted_.empty()) return false;
 
@@ -34,6 +37,7 @@ bool Batch::submit(std::span<Recorder* const> recorders) {
     merge(rest.first(alike), arguments);
     rest = rest.subspan(alike);
   }
+  addDelivery(arguments);
   for (Recorder* recorder : submitted_) recorder->discard();
 
   resources_.staging.send();
@@ -73,6 +77,46 @@ void Batch::merge(std::span<Recorder* const> alike, Mirrored& arguments) {
   }
 }
 
+void Batch::addDelivery(Mirrored arguments) {
+  // For a single event, the round trip to the host that a copy needs costs more than the queueing.
+  static const std::size_t kSingle = std::getenv("HS_SINGLE") ? std::atol(std::getenv("HS_SINGLE")) : 1L << 40;
+  static const std::size_t kLargestDirectParcel =
+      std::getenv("HS_DIRECT") ? std::atol(std::getenv("HS_DIRECT")) : 64 << 10;
+  const std::size_t directLimit = submitted_.size() == 1 ? kSingle : kLargestDirectParcel;
+
+  std::size_t count = 0;
+  std::size_t capacity = 0;
+  for (const Recorder* recorder : submitted_) {
+    count += recorder->transfers_.size();
+    for (const Transfer& transfer : recorder->transfers_) capacity += transfer.room(transfer.capacity);
+  }
+  const auto transfers = submitted_.front()->upload<Transfer>(static_cast<std::uint32_t>(count));
+  parcel_ = {resources_.pinnedArena.allocate(capacity), nullptr};
+  fetching_ = false;
+  if (capacity > directLimit) {
+    parcel_.device = resources_.deviceArena.allocate(capacity);
+    const Mirrored one = resources_.staging.stage(sizeof(std::uint32_t));
+    new (one.host) std::uint32_t{1};
+    arrival_ = {resources_.pinnedArena.allocate(sizeof(std::uint32_t)), one.device};
+    new (arrival_.host) std::uint32_t{0};
+  }
+
+  sequence_.push_back({&kernelInfo<Deliver>(), Deliver::kBlocks, static_cast<std::uint32_t>(submitted_.size()),
+                       arguments.device, "framework"});
+  std::uint32_t last = 0;
+  for (Recorder* recorder : submitted_) {
+    const std::uint32_t first = std::exchange(last, last + static_cast<std::uint32_t>(recorder->transfers_.size()));
+    std::ranges::copy(recorder->transfers_, transfers.host.begin() + first);
+    recorder->receipt_ = new (resources_.pinnedArena.allocate(sizeof(Receipt))) Receipt{};
+    receipts_.push_back(recorder->receipt_);
+    // With launch number 0 it runs even after an overflow.
+    new (arguments.host) KernelCall<Deliver>{
+        {recorder->nextContext().status, 0},
+        {transfers.device, first, last, parcel_.host, parcel_.device, directLimit, recorder->receipt_}};
+    arguments.host += sizeof(KernelCall<Deliver>);
+  }
+}
+
 void Batch::runWithNativeCalls() {
   const Queue& queue = resources_.queue;
   auto native = nativeCalls_.begin();
@@ -84,15 +128,26 @@ void Batch::runWithNativeCalls() {
   }
 }
 
-bool Batch::finished() const {
-  const auto signedOff = [](Receipt* receipt) {
-    return std::atomic_ref(receipt->delivered).load(std::memory_order_acquire) != 0;
-  };
-  return std::ranges::all_of(receipts_, signedOff) && resources_.launcher.timesReady();
+bool Batch::signedOff() const {
+  return std::ranges::all_of(receipts_, [](Receipt* receipt) { return isSet(receipt->delivered); });
 }
 
-void Batch::checkHealth() const {
-  if (resources_.queue.driver().idle(resources_.queue.stream()) && !finished()) {
+bool Batch::finished() {
+  if (receipts_.empty()) return true;
+  if (!fetching_) {
+    if (!signedOff()) return false;
+    if (const std::size_t bytes = receipts_.front()->bytesToFetch; bytes != 0) {
+      const Queue& queue = resources_.queue;
+      queue.driver().download(queue.stream(), parcel_.host, parcel_.device, bytes);
+      queue.driver().download(queue.stream(), arrival_.host, arrival_.device, sizeof(std::uint32_t));
+      fetching_ = true;
+    }
+  }
+  return (!fetching_ || isSet(*reinterpret_cast<std::uint32_t*>(arrival_.host))) && resources_.launcher.timesReady();
+}
+
+void Batch::checkHealth() {
+  if (resources_.queue.driver().idle(resources_.queue.stream()) && !signedOff()) {
     throw Error("the device has stopped working without delivering its results");
   }
 }

@@ -26,12 +26,12 @@ class Batch {
   /// Enqueues what the recorders hold. Returns whether there is anything to wait for.
   bool submit(std::span<Recorder* const> recorders);
 
-  /// Whether the last submission is over, with its results on the host. It makes no driver call, unless kernels are
-  /// timed.
-  bool finished() const;
+  /// Whether the last submission is over, with its results on the host. Call it until it is. It makes no driver call,
+  /// except to start the copy of a large parcel, or if kernels are timed.
+  bool finished();
 
   /// Throws if the device has failed, which finished() cannot tell.
-  void checkHealth() const;
+  void checkHealth();
 
   /// Whether nothing runs on the queue any more, because it has finished or failed.
   bool drained() noexcept;
@@ -49,11 +49,17 @@ class Batch {
   /// Moves the recorders that ask for the same launches as the first to the front, and returns their number.
   static std::size_t gatherAlike(std::span<Recorder*> recorders);
   void merge(std::span<Recorder* const> alike, Mirrored& arguments);
+  void addDelivery(Mirrored arguments);
   void runWithNativeCalls();
+  bool signedOff() const;
 
   BatchResources resources_;
   std::vector<Recorder*> submitted_;
   std::vector<Receipt*> receipts_;
+  /// The results of the last submission, and the word whose copy follows theirs to say that they have arrived.
+  Mirrored parcel_{};
+  Mirrored arrival_{};
+  bool fetching_ = false;
   std::vector<Launch> sequence_;
   /// Each with the number of launches that come before it.
   std::vector<std::pair<std::size_t, std::function<void(void*)>>> nativeCalls_;

@@ -79,6 +79,8 @@ class Driver {
 
   /// From pinned to device memory.
   virtual void upload(DriverStream* stream, void* destination, const void* source, std::size_t bytes) = 0;
+  /// From device to pinned memory.
+  virtual void download(DriverStream* stream, void* destination, const void* source, std::size_t bytes) = 0;
   virtual void fill(DriverStream* stream, void* destination, std::byte value, std::size_t bytes) = 0;
   virtual void launch(DriverStream* stream, const Launch& launch) = 0;
 

@@ -41,6 +41,9 @@ class HostDriver final : public Driver {
   void upload(DriverStream* /*stream*/, void* destination, const void* source, std::size_t bytes) override {
     std::memcpy(destination, source, bytes);
   }
+  void download(DriverStream* /*stream*/, void* destination, const void* source, std::size_t bytes) override {
+    std::memcpy(destination, source, bytes);
+  }
   void fill(DriverStream* /*stream*/, void* destination, std::byte value, std::size_t bytes) override {
     std::memset(destination, std::to_integer<int>(value), bytes);
   }

@@ -1,8 +1,5 @@
 #include "device/Recorder.h"
 
-#include <algorithm>
-#include <new>
-
 namespace hitstream {
 
 BatchResources::BatchResources(Device& owner, unsigned events, LaunchOptions options)
@@ -45,25 +42,11 @@ void Recorder::withNativeStream(std::function<void(void*)> enqueue) {
   nativeCalls_.push_back(std::move(enqueue));
 }
 
-std::pair<void*, std::uint32_t*> Recorder::addTransfer(const void* source, const std::uint32_t* counter,
-                                                       std::uint32_t capacity, std::uint32_t elementBytes) {
-  Arena& pinned = resources_->pinnedArena;
-  std::byte* data = pinned.allocate(std::size_t{capacity} * elementBytes);
-  auto* size = counter != nullptr ? reinterpret_cast<std::uint32_t*>(pinned.allocate(sizeof(std::uint32_t))) : nullptr;
-  transfers_.push_back({static_cast<const std::byte*>(source), data, counter, size, capacity, elementBytes});
-  return {data, size};
-}
-
-bool Recorder::seal() {
-  if (entries_.empty() && transfers_.empty()) return false;
-  const auto transfers = upload<Transfer>(static_cast<std::uint32_t>(transfers_.size()));
-  std::ranges::copy(transfers_, transfers.host.begin());
-  receipt_ = new (resources_->pinnedArena.allocate(sizeof(Receipt))) Receipt{};
-  origin_ = "framework";
-  // With launch number 0 it runs even after an overflow.
-  const KernelCall<Deliver> call{{nextContext().status, 0}, {transfers.device, receipt_}};
-  append(kernelInfo<Deliver>(), Deliver::kBlocks, &call);
-  return true;
+Landing* Recorder::assignLandings(std::size_t firstTransfer) {
+  const std::span added = std::span(transfers_).subspan(firstTransfer);
+  auto* landings = reinterpret_cast<Landing*>(resources_->pinnedArena.allocate(added.size() * sizeof(Landing)));
+  for (std::size_t i = 0; i < added.size(); ++i) added[i].landing = landings + i;
+  return landings;
 }
 
 const EventStatus* Recorder::overflow() const {

@@ -94,12 +94,15 @@ class Recorder {
   void withNativeStream(std::function<void(void* stream)> enqueue);
 
  protected:
-  /// The host's copy of a structure of columns, as it is once all the launches of this submission have run.
+  /// Asks for a structure of columns, as it is once all the launches of this submission have run. Returns where the
+  /// first column will be announced, with the others after it; or null if the host can read them where they are.
   template <class T>
-  T fetch(T columns) {
+  Landing* fetch(T columns) {
     awaited_ = true;
-    if (!resources_->isHost) columns.visit([this](auto& column) { fetchColumn(column); });
-    return columns;
+    if (resources_->isHost) return nullptr;
+    const std::size_t first = transfers_.size();
+    columns.visit([this](auto& column) { addTransfer(column); });
+    return assignLandings(first);
   }
 
   /// Names the module that the following launches come from. The text must outlive the recorder.
@@ -123,23 +126,20 @@ class Recorder {
   };
 
   template <class T>
-  void fetchColumn(Span<T>& span) {
-    span = {static_cast<T*>(addTransfer(span.data(), nullptr, span.size(), sizeof(T)).first), span.size()};
+  void addTransfer(const Span<T>& span) {
+    transfers_.push_back({reinterpret_cast<const std::byte*>(span.data()), nullptr, nullptr, span.size(), sizeof(T)});
   }
 
   template <class T>
-  void fetchColumn(List<T>& list) {
-    const auto [data, counter] = addTransfer(list.data(), list.counter(), list.capacity(), sizeof(T));
-    list = {static_cast<T*>(data), counter, list.capacity()};
+  void addTransfer(const List<T>& list) {
+    transfers_.push_back(
+        {reinterpret_cast<const std::byte*>(list.data()), list.counter(), nullptr, list.capacity(), sizeof(T)});
   }
 
-  std::pair<void*, std::uint32_t*> addTransfer(const void* source, const std::uint32_t* counter, std::uint32_t capacity,
-                                               std::uint32_t elementBytes);
+  Landing* assignLandings(std::size_t firstTransfer);
   Mirrored stage(std::size_t bytes);
   KernelContext nextContext();
   void append(const KernelInfo& kernel, std::uint32_t blocks, const void* call);
-  /// Ends the submission with the kernel that delivers its results. Returns false if there is nothing to submit.
-  bool seal();
   void reset();
 
   BatchResources* resources_;

@@ -19,9 +19,10 @@ class Pending {
   friend class Step;
   template <class>
   friend class Arrived;
-  explicit Pending(T columns) : columns_(columns) {}
+  Pending(T columns, Landing* landings) : columns_(columns), landings_(landings) {}
 
   T columns_;
+  Landing* landings_;
 };
 
 namespace detail {
@@ -37,7 +38,19 @@ class Arrived {
 
  private:
   friend struct detail::Arrival;
-  explicit Arrived(const Pending<T>& pending) : columns_(pending.columns_) {}
+  explicit Arrived(const Pending<T>& pending) : columns_(pending.columns_) {
+    if (Landing* next = pending.landings_) columns_.visit([&](auto& column) { land(column, *next++); });
+  }
+
+  template <class E>
+  static void land(Span<E>& span, Landing& landing) {
+    span = {reinterpret_cast<E*>(landing.data), landing.size};
+  }
+
+  template <class E>
+  static void land(List<E>& list, Landing& landing) {
+    list = {reinterpret_cast<E*>(landing.data), &landing.size, landing.size};
+  }
 
   T columns_;
 };
@@ -100,7 +113,7 @@ class Step : public Recorder {
   /// Asks for the filled part of a product, a List or a Span.
   template <class T>
   Pending<T> download(const T& columns) {
-    return Pending<T>(fetch(columns));
+    return Pending<T>(columns, fetch(columns));
   }
 
   template <class T>

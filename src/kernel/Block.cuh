@@ -19,6 +19,30 @@ HS_DEVICE_INLINE unsigned lanesBelow() { return (1U << lane()) - 1; }
 HS_DEVICE_INLINE std::uint32_t eventThread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 HS_DEVICE_INLINE std::uint32_t eventThreads() { return gridDim.x * blockDim.x; }
 
+/// Calls f(i) for each i below `size`, spread over all the threads of an event. Warps rejoin after each item.
+template <class F>
+HS_DEVICE_INLINE void forEachInEvent(std::uint32_t size, F f) {
+  for (std::uint32_t i = eventThread(); i - lane() < size; i += eventThreads()) {
+    if (i < size) f(i);
+    __syncwarp();
+  }
+}
+
+HS_DEVICE_INLINE bool anyLane(bool condition) { return __any_sync(kWholeWarp, condition) != 0; }
+
+/// Within a few units in the last place, and not the same on a CPU: only for bounds with a margin.
+HS_DEVICE_INLINE float roughInverse(float x) {
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
+HS_DEVICE_INLINE float roughSqrt(float x) {
+  float result;
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}
+
 HS_DEVICE_INLINE unsigned warpMax(unsigned value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_max_sync(kWholeWarp, value);
@@ -113,7 +137,19 @@ template <unsigned Threads>
 struct BlockTeam {
   template <class F>
   HS_DEVICE_INLINE void forEach(std::uint32_t size, F f) const {
-    for (std::uint32_t i = threadIdx.x; i < size; i += Threads) f(i);
+    forEachInStep(size, [&](std::uint32_t i, bool active) {
+      if (active) f(i);
+    });
+  }
+
+  /// Calls f(i, active) in whole warps, so that f can vote. Without the barrier in the loop, lanes that finish an item
+  /// early would run ahead, and the warp would stay split.
+  template <class F>
+  HS_DEVICE_INLINE void forEachInStep(std::uint32_t size, F f) const {
+    for (std::uint32_t i = threadIdx.x; i - lane() < size; i += Threads) {
+      f(i, i < size);
+      __syncwarp();
+    }
     __syncthreads();
   }
 

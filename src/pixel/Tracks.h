@@ -80,6 +80,13 @@ class TrackStatus {
   std::uint32_t bits_;
 };
 
+/// What the track finder met on its way to the ntuplets.
+struct SearchCounts {
+  std::uint32_t connections;
+  std::uint32_t doublets;  ///< that have a connection
+  std::uint32_t killed;    ///< by the early fishbone
+};
+
 /// Every ntuplet that was found, whatever its quality, in ntuplet order.
 struct Tracks {
   List<Ntuplet> ntuplets;

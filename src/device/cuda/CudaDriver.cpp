@@ -149,6 +149,11 @@ class CudaDriver final : public Driver {
     check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyHostToDevice, native(stream)), "cudaMemcpyAsync");
   }
 
+  void download(DriverStream* stream, void* destination, const void* source, std::size_t bytes) override {
+    enter();
+    check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, native(stream)), "cudaMemcpyAsync");
+  }
+
   void fill(DriverStream* stream, void* destination, std::byte value, std::size_t bytes) override {
     enter();
     check(cudaMemsetAsync(destination, std::to_integer<int>(value), bytes, native(stream)), "cudaMemsetAsync");

@@ -1,4 +1,4 @@
 hitstream_plugin(ntuplet
   SOURCES ConnectOnHost.cpp FitOnHost.cpp LayerPairs.cpp Settings.cpp SortedOnHost.cpp StagesOnHost.cpp TrackFinder.cpp
-  CUDA_SOURCES Connect.cu Fit.cu Stages.cu
+  CUDA_SOURCES Connect.cu Fit.cu SortHits.cu Stages.cu
   PRIVATE_USES hwy::hwy)

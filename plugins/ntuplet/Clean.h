@@ -10,7 +10,7 @@ namespace hitstream::pixel {
 /// steps are work for one block.
 struct Clean {
   static constexpr const char* kName = "Clean";
-  static constexpr unsigned kThreads = 512;
+  static constexpr unsigned kThreads = 1024;
 
   List<Candidate> candidates;
   Span<Doublet> doublets;
@@ -28,11 +28,14 @@ struct Clean {
     for (unsigned round = 0; round <= kMaxRounds; ++round) {
       team.forEach(size, [&](std::uint32_t i) {
         Candidate& candidate = candidates[i];
-        if (candidate.alive == 0) return;
+        if (candidate.rounds == 0) return;
         const atomic::Key64 bid = atomic::Key64{candidate.tipBits} << 32 | candidate.track;
-        const std::uint32_t last = round == 0 ? kNone : candidate.doublets[round - 1];
-        const std::uint32_t next = candidate.doublets[round];
-        if (last != kNone && doublets[last].bestTrack != bid) return demote(candidate);
+        const std::uint32_t last = round == 0 ? kNone : candidate.doubletIn(round - 1);
+        const std::uint32_t next = candidate.doubletIn(round);
+        if (last != kNone && doublets[last].bestTrack != bid) {
+          candidate.rounds = 0;
+          return;
+        }
         if (next != kNone) atomic::min(doublets[next].bestTrack, bid);
         if (round < kMaxRounds) return;
         const Ntuplet ntuplet = tracks.ntuplets[candidate.track];
@@ -40,15 +43,15 @@ struct Clean {
       });
     }
     team.forEach(size, [&](std::uint32_t i) {
-      Candidate& candidate = candidates[i];
-      if (candidate.alive == 0) return;
+      const Candidate& candidate = candidates[i];
       const Ntuplet ntuplet = tracks.ntuplets[candidate.track];
-      bool beaten = false;
+      const TrackStatus status = tracks.statuses[candidate.track];
+      bool beaten = candidate.rounds == 0;
       HS_UNROLL
       for (unsigned k = 0; k < kMaxHitsPerTrack; ++k) {
         if (k < ntuplet.size()) beaten |= hitClaims[ntuplet[k]] != claim(candidate, ntuplet);
       }
-      if (beaten) demote(candidate);
+      if (beaten) tracks.statuses[candidate.track] = {Quality::Duplicate, status.fit()};
     });
   }
 
@@ -60,11 +63,6 @@ struct Clean {
   static HS_INLINE atomic::Key64 claim(const Candidate& candidate, Ntuplet ntuplet) {
     const atomic::Key64 length = atomic::Key64{ntuplet.size()} << (32 + kTrackBits);
     return ntuplet.size() > 3 ? length : length | atomic::Key64{~candidate.tipBits} << kTrackBits | candidate.track;
-  }
-
-  HS_INLINE void demote(Candidate& candidate) const {
-    candidate.alive = 0;
-    tracks.statuses[candidate.track] = {Quality::Duplicate, candidate.fit};
   }
 };
 

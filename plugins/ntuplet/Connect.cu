@@ -1,62 +1,20 @@
+#include <cuda_fp16.h>
+
 #include "Search.h"
 #include "kernel/Block.cuh"
 #include "kernel/Entry.cuh"
 
 namespace hitstream::pixel {
-
-__device__ void SortHits::onDevice(const KernelContext& /*context*/) const {
-  __shared__ std::uint32_t cursors[PhiBins::kCount];
-  const BlockTeam<kThreads> team;
-  const Span<std::uint32_t> layerStart = search.hits.layerStart;
-  for (std::uint32_t hit = eventThread(), size = search.hits.size(); hit < size; hit += eventThreads()) {
-    search.clearHit(hit);
-  }
-  for (std::uint32_t bucket = eventThread(); bucket < kBuckets; bucket += eventThreads()) search.clearBucket(bucket);
-
-  // Each list has room for its whole layer.
-  std::uint32_t room = 0;
-  if (lane() < blockIdx.x) {
-    const unsigned layer = search.topology.lists[lane()].layer;
-    room = layerStart[layer + 1] - layerStart[layer];
-  }
-  for (unsigned step = kWarpSize / 2; step != 0; step /= 2) room += __shfl_xor_sync(kWholeWarp, room, step);
-
-  const HitList list = search.topology.lists[blockIdx.x];
-  const std::uint32_t first = layerStart[list.layer];
-  const std::uint32_t size = layerStart[list.layer + 1] - first;
-  const auto forEachMember = [&](auto f) {
-#pragma unroll 2
-    for (std::uint32_t i = threadIdx.x; i < size; i += kThreads) {
-      const SearchHit hit = search.searchHit(first + i);
-      if (DoubletCuts::mayStart(hit, list)) f(first + i, hit, cursors[PhiBins::of(static_cast<int>(hit.phi))]);
-    }
-    __syncthreads();
-  };
-  team.forEach(PhiBins::kCount, [&](std::uint32_t bin) { cursors[bin] = 0; });
-  forEachMember([](std::uint32_t, const SearchHit&, std::uint32_t& count) { atomicAdd(&count, 1); });
-  const std::uint32_t total = team.starts<PhiBins::kCount>(cursors, [&](unsigned bin) { return cursors[bin]; });
-  team.forEach(PhiBins::kCount + 1, [&](std::uint32_t bin) {
-    sorted.binStarts[blockIdx.x * (PhiBins::kCount + 1) + bin] = room + (bin < PhiBins::kCount ? cursors[bin] : total);
-  });
-  forEachMember([&](std::uint32_t number, const SearchHit& hit, std::uint32_t& cursor) {
-    const std::uint32_t place = room + atomicAdd(&cursor, 1);
-    sorted.entries[place] = hit;
-    sorted.hits[place] = number;
-  });
-}
-
 namespace {
 
-/// The doublets that a thread holds at once, on each side of its hit. It takes more in further rounds.
-constexpr unsigned kIncoming = 32;
-constexpr unsigned kOutgoing = 24;
-/// A doublet is one word: its z at the beam in the upper bits, and the place of its other hit in the lower ones.
-constexpr unsigned kPlaceBits = 22;
-constexpr std::uint32_t kPlaceMask = (1U << kPlaceBits) - 1;
-constexpr std::uint32_t kHighestCode = (1U << (32 - kPlaceBits)) - 1;
-static_assert(LayerPairs::kListsPerHit * kMaxHits <= kPlaceMask);
+/// The incoming doublets that a thread holds at once. It takes more in further rounds.
+constexpr unsigned kHeld = 32;
+/// Each is one word: the place of its inner hit, and below that a code for its z at the beam.
+constexpr unsigned kCodeBits = 10;
+constexpr std::uint32_t kCodeMask = (1U << kCodeBits) - 1;
+static_assert((LayerPairs::kListsPerHit + 1) * (kMaxHits + 1) <= 1U << (32 - kCodeBits));
 
-/// Three places in the sorted lists.
+/// Three hits, or their places in the sorted lists.
 struct Triplet {
   std::uint32_t inner;
   std::uint32_t middle;
@@ -68,8 +26,7 @@ struct WarpQueue {
   Triplet* items;
   unsigned size = 0;
 
-  HS_DEVICE_INLINE void push(bool wanted, Triplet triplet) {
-    const unsigned votes = __ballot_sync(kWholeWarp, wanted);
+  HS_DEVICE_INLINE void push(unsigned votes, bool wanted, Triplet triplet) {
     if (wanted) items[size + __popc(votes & lanesBelow())] = triplet;
     size += __popc(votes);
   }
@@ -86,65 +43,145 @@ struct WarpQueue {
 };
 
 struct WarpMemory {
-  std::uint32_t incoming[kIncoming][kWarpSize];
-  std::uint32_t outgoing[kOutgoing][kWarpSize];
+  std::uint32_t incoming[kHeld][kWarpSize];
   Triplet matched[2 * kWarpSize];
   Triplet aligned[2 * kWarpSize];
 };
 
-/// Walks the hits that may form a doublet with a middle hit, on one side of it, and can stop and go on.
+HS_DEVICE_INLINE SearchHit loadHit(const SearchHit* entry) {
+  const float4 loaded = __ldg(reinterpret_cast<const float4*>(entry));
+  return {loaded.x, loaded.y, loaded.z, loaded.w};
+}
+
+HS_DEVICE_INLINE unsigned takeHighestBit(std::uint32_t& bits) {
+  const unsigned bit = 31 - __clz(static_cast<int>(bits));
+  bits ^= 1U << bit;
+  return bit;
+}
+
+/// Up to 32 hits that lie within the DoubletBounds of a middle hit: bit i stands for place first + i.
+struct Chunk {
+  std::uint32_t first;
+  std::uint32_t bits;
+};
+
+/// Walks the windows on one side of the warp's middle hits, a chunk at a time. Its branches depend on votes, so the
+/// lanes stay together.
 template <bool Incoming>
-struct Scanner {
-  std::uint32_t pairsLeft;
-  std::uint32_t place = 0;
-  std::uint32_t end = 0;
-  unsigned pairIndex = 0;
-  /// The middle hit's azimuth, moved by a turn if the hits being walked lie across the seam.
-  float phi = 0;
-  bool secondHalfDue = false;
+class Scanner {
+ public:
+  /// `pairs` are those that this lane has to look in.
+  HS_DEVICE_INLINE explicit Scanner(std::uint32_t pairs) : pairsLeft_(pairs) {}
 
-  HS_DEVICE_INLINE bool finished() const { return place == end && pairsLeft == 0 && !secondHalfDue; }
-
-  HS_DEVICE_INLINE void openRange(const Connect& kernel, const SearchHit& middle) {
-    const bool secondHalf = secondHalfDue;
-    if (!secondHalf) {
-      pairIndex = math::lowestBit(pairsLeft);
-      pairsLeft &= pairsLeft - 1;
+  /// Returns false when no lane has anything left.
+  HS_DEVICE_INLINE bool next(const Connect& kernel, const SearchHit& middle, Chunk& chunk) {
+    unsigned longest = warpMax(end_ - place_);
+    while (longest == 0) {
+      if (!openWindows(kernel, middle)) return false;
+      longest = warpMax(end_ - place_);
     }
-    const LayerPair& pair = kernel.search.topology.pairs[pairIndex];
-    const std::uint32_t* bins = kernel.sorted.binsOf(Incoming ? pair.innerList : pair.outer);
-    const PhiBins::Range range = PhiBins::around(middle.phi, pair.maxDeltaPhi);
-    secondHalfDue = range.first > range.last && !secondHalf;
-    place = bins[secondHalf ? 0 : range.first];
-    end = bins[secondHalfDue ? PhiBins::kCount : range.last + 1];
-    phi = middle.phi;
-    if (secondHalfDue && phi < 0) phi += kAzimuthTurn;
-    if (secondHalf && phi > 0) phi -= kAzimuthTurn;
-  }
-
-  /// Calls found(place, hit) for up to `room` further doublets.
-  template <class Found>
-  HS_DEVICE_INLINE void walk(const Connect& kernel, const DoubletCuts& cuts, const SearchHit& middle,
-                             const unsigned& count, unsigned room, Found found) {
-    const SearchHit* entries = kernel.sorted.entries.data();
-    while (count < room && !finished()) {
-      if (place == end) openRange(kernel, middle);
-      const LayerPair pair = kernel.search.topology.pairs[pairIndex];
-      // The bound is conservative, which keeps the count out of the loop's condition.
-      while (place < end && count < room) {
-        const std::uint32_t stop = min(end, place + (room - count));
-#pragma unroll 2
-        for (; place < stop; ++place) {
-          const float4 loaded = __ldg(reinterpret_cast<const float4*>(entries + place));
-          const SearchHit other{loaded.x, loaded.y, loaded.z, loaded.w};
-          if (Incoming ? cuts.mayPair(other, middle, other.phi - phi, pair)
-                       : cuts.mayPair(middle, other, other.phi - phi, pair)) {
-            found(place, other);
-          }
+    const LayerPair& pair = kernel.search.topology.pairs[pair_];
+    const DoubletBounds bounds(kernel.search.doubletCuts, pair, middle, Incoming);
+    const float maxMismatch = pair.maxLengthDifference;
+    const SearchHit* entries = &kernel.sorted.entries[place_];
+    constexpr unsigned kGroup = 8;
+    static_assert(SortedHits::kPadding >= kWarpSize);
+    std::uint32_t bits = 0;
+#pragma unroll 1
+    for (unsigned first = 0; first < min(longest, kWarpSize); first += kGroup) {
+      std::uint32_t group = 0;
+#pragma unroll
+      for (unsigned i = 0; i < kGroup; ++i) {
+        const SearchHit other = loadHit(entries + first + i);
+        const float reach = fmaf(other.r, bounds.reachPerR, bounds.reachOffset);
+        if ((fabsf(fmaf(other.z, bounds.middleR, -other.r * bounds.middleZ)) <= reach) & (reach <= bounds.maxReach) &
+            (fabsf(other.phi - phi_) <= reach * bounds.phiPerReach) &
+            !(fabsf(other.length - middle.length) > maxMismatch)) {
+          group |= 1U << i;
         }
       }
+      bits |= group << first;
     }
+    const unsigned count = min(end_ - place_, kWarpSize);
+    chunk = {place_, bits & __funnelshift_lc(kWholeWarp, 0, count)};
+    place_ += count;
+    return true;
   }
+
+ private:
+  /// A window that lies across the seam of the azimuth is walked in two halves.
+  HS_DEVICE_INLINE bool openWindows(const Connect& kernel, const SearchHit& middle) {
+    const bool secondHalves = anyLane(secondHalfDue_);
+    const bool opens = secondHalves ? secondHalfDue_ : pairsLeft_ != 0;
+    if (opens) {
+      if (!secondHalves) pair_ = takeHighestBit(pairsLeft_);
+      const LayerPair& pair = kernel.search.topology.pairs[pair_];
+      const std::uint32_t* bins = kernel.sorted.binsOf(Incoming ? pair.innerList : pair.outer);
+      const PhiBins::Range range = PhiBins::around(middle.phi, pair.maxDeltaPhi);
+      secondHalfDue_ = range.first > range.last && !secondHalves;
+      place_ = bins[secondHalves ? 0 : range.first];
+      end_ = bins[secondHalfDue_ ? PhiBins::kCount : range.last + 1];
+      phi_ = middle.phi;
+      if (secondHalfDue_ && middle.phi < 0) phi_ += kAzimuthTurn;
+      if (secondHalves && middle.phi > 0) phi_ -= kAzimuthTurn;
+    }
+    return anyLane(opens);
+  }
+
+  std::uint32_t pairsLeft_;
+  std::uint32_t place_ = 0;
+  std::uint32_t end_ = 0;
+  unsigned pair_ = 0;
+  /// The middle hit's azimuth, moved by a turn if the hits being walked lie across the seam.
+  float phi_ = 0;
+  bool secondHalfDue_ = false;
+};
+
+/// The z codes of a lane's incoming doublets, two to a register, so that one instruction tries two.
+class HeldCodes {
+ public:
+  /// Codes are held less this, where half precision is finest.
+  static constexpr float kCentre = 512;
+  /// What rounding the codes, the centre and their difference can add up to.
+  static constexpr float kRounding = 0.8F;
+
+  HS_DEVICE_INLINE HeldCodes(const WarpMemory& memory, unsigned count) : most_(warpMax(count)) {
+    // These are the bits of 1024 in half precision, where the fraction counts in ones.
+    constexpr std::uint32_t kTwice1024 = 0x64006400;
+#pragma unroll
+    for (unsigned i = 0; i < kHeld / 2; ++i) {
+      const std::uint32_t both =
+          __byte_perm(memory.incoming[2 * i][lane()], memory.incoming[2 * i + 1][lane()], 0x5410);
+      const std::uint32_t bits = (both & (kCodeMask << 16 | kCodeMask)) | kTwice1024;
+      codes_[i] = __hsub2(math::bitCast<__half2_raw>(bits), __float2half2_rn(1024 + kCentre));
+    }
+    filled_ = ((1U << (count + 1) / 2) - 1) | ((1U << count / 2) - 1) << 16;
+  }
+
+  /// One bit for each doublet whose code is within `reach` of `centre`; all of them if either is NaN.
+  HS_DEVICE_INLINE std::uint32_t match(float centre, float reach) const {
+    constexpr unsigned kGroup = 4;
+    const __half2 centres = __float2half2_rn(centre);
+    const __half2 reaches = __float2half2_rn(fmaf(reach, 1.002F, kRounding));
+    std::uint32_t far = 0;
+#pragma unroll
+    for (unsigned first = 0; first < kHeld / 2; first += kGroup) {
+      if (2 * first >= most_) break;
+#pragma unroll
+      for (unsigned i = first; i < first + kGroup; ++i) {
+        far |= __hgt2_mask(__habs2(__hsub2(codes_[i], centres)), reaches) & (0x10001U << i);
+      }
+    }
+    return ~far & filled_;
+  }
+
+  /// The doublet that a bit of match() stands for.
+  static HS_DEVICE_INLINE unsigned doubletOf(unsigned bit) { return bit % 16 * 2 + bit / 16; }
+
+ private:
+  __half2 codes_[kHeld / 2];
+  std::uint32_t filled_;
+  unsigned most_;
 };
 
 /// The search from the middle hits of one warp, which are all on one layer.
@@ -152,129 +189,133 @@ struct WarpSearch {
   const Connect& kernel;
   const KernelContext& context;
   WarpMemory& memory;
-  Junction junction;
+  const Junction& junction;
+  /// Of this lane's middle hit.
+  std::uint32_t place;
+  SearchHit middle = loadHit(&kernel.sorted.entries[place]);
+  float codesPerCm = (HeldCodes::kCentre - 2) * roughInverse(kernel.search.doubletCuts.maxZ0);
   WarpQueue matched{memory.matched};
   WarpQueue aligned{memory.aligned};
 
   /// Moves triplets on through the cuts while a queue can fill the warp, or, at the end, until both are empty.
   HS_DEVICE_INLINE void drain(bool last) {
-    const unsigned least = last ? 1 : kWarpSize;
     Triplet t{};
-    if (matched.size >= least) {
-      bool passes = matched.pop(t);
-      if (passes) {
-        t = {kernel.sorted.hits[t.inner], kernel.sorted.hits[t.middle], kernel.sorted.hits[t.outer]};
-        passes = kernel.search.aligned(t.inner, t.middle, t.outer);
-      }
-      aligned.push(passes, t);
+    bool passes = matched.pop(t);
+    if (passes) {
+      t = {kernel.sorted.hits[t.inner], kernel.sorted.hits[t.middle], kernel.sorted.hits[t.outer]};
+      passes = kernel.search.aligned(t.inner, t.middle, t.outer);
     }
-    while (aligned.size >= least) {
+    aligned.push(__ballot_sync(kWholeWarp, passes), passes, t);
+    while (aligned.size >= (last ? 1 : kWarpSize)) {
       if (aligned.pop(t)) kernel.search.tryConnect(context, junction, t.inner, t.middle, t.outer);
+      __syncwarp();
     }
   }
 
-  /// `place` is that of this lane's middle hit, if it is `active`.
-  HS_DEVICE_INLINE void run(std::uint32_t place, bool active) {
-    const Search& search = kernel.search;
-    const DoubletCuts cuts = search.doubletCuts;
-    const SearchHit middle = kernel.sorted.entries[place];
-    const float thetaPerMomentum = search.thetaPerMomentum(kernel.sorted.hits[place]);
-    std::uint32_t outgoingPairs = 0;
-    for (std::uint32_t left = active ? junction.outgoing : 0; left != 0; left &= left - 1) {
-      const unsigned pair = math::lowestBit(left);
-      if (DoubletCuts::mayStart(middle, search.topology.pairs[pair])) outgoingPairs |= 1U << pair;
+  /// Tries the incoming doublets that are held against every outgoing one.
+  HS_DEVICE_INLINE void matchOutgoing(std::uint32_t pairs, unsigned held, const Z0Window& window) {
+    const HeldCodes codes(memory, held);
+    const SearchHit* entries = kernel.sorted.entries.data();
+    Scanner<false> scanner(held != 0 ? pairs : 0);
+    // A lane that is through with its chunk takes the one that was scanned ahead, so fewer lanes stand idle.
+    Chunk chunk{place, 0};
+    Chunk ahead{place, 0};
+    bool scanning = true;
+    while (true) {
+      if (chunk.bits == 0) {
+        chunk = ahead;
+        ahead.bits = 0;
+      }
+      if (scanning && !anyLane(ahead.bits != 0)) {
+        scanning = scanner.next(kernel, middle, ahead);
+        continue;
+      }
+      const bool active = chunk.bits != 0;
+      if (!anyLane(active)) return;
+      const std::uint32_t outerPlace = active ? chunk.first + takeHighestBit(chunk.bits) : place;
+      const float2 outer = __ldg(reinterpret_cast<const float2*>(entries + outerPlace));
+      const float deltaR = outer.x - middle.r;
+      const float inverse = roughInverse(deltaR);
+      const float slope = (outer.y - middle.z) * inverse;
+      const float reach = window.halfWidth(deltaR, inverse, roughSqrt(fmaf(slope, slope, 1.F)));
+      std::uint32_t matches = codes.match(fmaf(-slope, middle.r, middle.z) * codesPerCm, reach * codesPerCm);
+      if (!active) matches = 0;
+      for (unsigned votes = __ballot_sync(kWholeWarp, matches != 0); votes != 0;
+           votes = __ballot_sync(kWholeWarp, matches != 0)) {
+        const bool has = matches != 0;
+        const std::uint32_t inner = has ? memory.incoming[HeldCodes::doubletOf(takeHighestBit(matches))][lane()] : 0;
+        matched.push(votes, has, {inner >> kCodeBits, place, outerPlace});
+        if (matched.size >= kWarpSize) drain(false);
+      }
     }
-    const float codesPerCm = kHighestCode / (2 * cuts.maxZ0);
-    constexpr float kCentreCode = 0.5F * kHighestCode;
+  }
 
-    Scanner<true> inwards{outgoingPairs != 0 ? junction.incoming : 0};
-    do {
-      unsigned incoming = 0;
+  HS_DEVICE_INLINE void run(bool active) {
+    const Search& search = kernel.search;
+    const float thetaPerMomentum = search.thetaPerMomentum(kernel.sorted.hits[place]);
+    std::uint32_t outgoing = 0;
+    for (std::uint32_t left = junction.outgoing; left != 0;) {
+      const unsigned pair = takeHighestBit(left);
+      if (active & DoubletCuts::mayStart(middle, search.topology.pairs[pair])) outgoing |= 1U << pair;
+    }
+
+    Scanner<true> scanner(outgoing != 0 ? junction.incoming : 0);
+    Chunk chunk{};
+    bool more = scanner.next(kernel, middle, chunk);
+    while (more) {
+      unsigned held = 0;
       float shortest = INFINITY;
       float longest = 0;
-      inwards.walk(kernel, cuts, middle, incoming, kIncoming, [&](std::uint32_t at, const SearchHit& inner) {
-        const float deltaR = middle.r - inner.r;
-        const float z0 = __fdividef(DoubletCuts::scaledZ0(inner, middle), deltaR);
-        memory.incoming[incoming++][lane()] = __float2uint_rz(fmaf(z0, codesPerCm, kCentreCode)) << kPlaceBits | at;
-        shortest = fminf(shortest, deltaR);
-        longest = fmaxf(longest, deltaR);
-      });
-      const Z0Window window(middle, shortest, longest, thetaPerMomentum);
-      const unsigned mostIncoming = warpMax(incoming);
-      const std::uint32_t held = incoming == kIncoming ? kWholeWarp : (1U << incoming) - 1;
-
-      Scanner<false> outwards{incoming != 0 ? outgoingPairs : 0};
       do {
-        unsigned outgoing = 0;
-        outwards.walk(kernel, cuts, middle, outgoing, kOutgoing,
-                      [&](std::uint32_t at, const SearchHit&) { memory.outgoing[outgoing++][lane()] = at; });
-
-        // Each lane notes, as bits, which of its incoming doublets suit its outgoing doublet k.
-        const unsigned mostOutgoing = warpMax(outgoing);
-        for (unsigned k = 0; k < mostOutgoing; ++k) {
-          const std::uint32_t outerPlace = k < outgoing ? memory.outgoing[k][lane()] : place;
-          const SearchHit outer = kernel.sorted.entries[outerPlace];
-          const float deltaR = outer.r - middle.r;
-          const float inverse = __fdividef(1.F, deltaR);
-          const float slope = (outer.z - middle.z) * inverse;
-          const float secant2 = fmaf(slope, slope, 1.F);
-          const float centre = fmaf(DoubletCuts::scaledZ0(middle, outer) * inverse, codesPerCm, kCentreCode);
-          const float reach = fmaf(window.halfWidth(deltaR, inverse, secant2 * rsqrtf(secant2)), codesPerCm, 0.01F);
-          // fmaxf and fminf turn a NaN into the whole range.
-          const std::uint32_t low = __float2uint_rz(fmaxf(centre - reach, 0.F)) << kPlaceBits;
-          const std::uint32_t high = __float2uint_rz(fminf(centre + reach, kHighestCode)) << kPlaceBits | kPlaceMask;
-          std::uint32_t matches = match(low, high - low, mostIncoming) & (k < outgoing ? held : 0);
-          while (__any_sync(kWholeWarp, matches != 0)) {
-            const bool has = matches != 0;
-            matched.push(has,
-                         {has ? memory.incoming[math::lowestBit(matches)][lane()] & kPlaceMask : 0, place, outerPlace});
-            matches &= matches - 1;
-            if (matched.size >= kWarpSize) drain(false);
-          }
+        for (; chunk.bits != 0 && held < kHeld; ++held) {
+          const std::uint32_t innerPlace = chunk.first + takeHighestBit(chunk.bits);
+          const float2 inner = __ldg(reinterpret_cast<const float2*>(&kernel.sorted.entries[innerPlace]));
+          const float deltaR = middle.r - inner.x;
+          const float z0 = fmaf((inner.y - middle.z) * roughInverse(deltaR), middle.r, middle.z);
+          const std::uint32_t code = __float2uint_rn(fmaf(z0, codesPerCm, HeldCodes::kCentre));
+          memory.incoming[held][lane()] = innerPlace << kCodeBits | min(code, kCodeMask);
+          shortest = fminf(shortest, deltaR);
+          longest = fmaxf(longest, deltaR);
         }
-      } while (__any_sync(kWholeWarp, !outwards.finished()) && !giveUp());
-    } while (__any_sync(kWholeWarp, !inwards.finished()) && !giveUp());
+      } while (!anyLane(chunk.bits != 0) && (more = scanner.next(kernel, middle, chunk)));
+      matchOutgoing(outgoing, held, Z0Window(middle, shortest, longest, thetaPerMomentum));
+      if (more && anyLane(search.graph.hopeless())) break;
+    }
     drain(true);
   }
-
-  /// Bit i is set if this lane's incoming doublet i is at most `width` above `low`. Bits from `count` on mean nothing.
-  HS_DEVICE_INLINE std::uint32_t match(std::uint32_t low, std::uint32_t width, unsigned count) const {
-    constexpr unsigned kGroup = 4;
-    std::uint32_t matches = 0;
-#pragma unroll
-    for (unsigned first = 0; first < kIncoming; first += kGroup) {
-      if (first >= count) break;
-#pragma unroll
-      for (unsigned i = first; i < first + kGroup; ++i) {
-        if (memory.incoming[i][lane()] - low <= width) matches |= 1U << i;
-      }
-    }
-    return matches;
-  }
-
-  HS_DEVICE_INLINE bool giveUp() const { return __any_sync(kWholeWarp, kernel.search.graph.hopeless()); }
 };
 
 }  // namespace
 
 __device__ void Connect::onDevice(const KernelContext& context) const {
   __shared__ WarpMemory memory[kThreads / kWarpSize];
-  // The work is cut into rows of 32 middle hits of one layer. This warp takes every so-manyth row.
-  std::uint32_t row = eventThread() / kWarpSize;
-  for (const Junction junction : search.topology.junctions) {
-    const std::uint32_t* bins = sorted.binsOf(junction.layer);
-    const std::uint32_t begin = bins[0];
-    const std::uint32_t end = bins[PhiBins::kCount];
-    const std::uint32_t rows = (end - begin + kWarpSize - 1) / kWarpSize;
-    for (; row < rows; row += eventThreads() / kWarpSize) {
-      const std::uint32_t place = begin + row * kWarpSize + lane();
-      WarpSearch{*this, context, memory[threadIdx.x / kWarpSize], junction}.run(min(place, end - 1), place < end);
-    }
-    row -= rows;
+  // The work is cut into rows of 32 middle hits of one layer. Lane j finds where the rows of junction j end.
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  if (lane() < search.topology.junctions.size()) {
+    const std::uint32_t* bins = sorted.binsOf(search.topology.junctions[lane()].layer);
+    begin = bins[0];
+    end = bins[PhiBins::kCount];
+  }
+  const std::uint32_t rows = (end - begin + kWarpSize - 1) / kWarpSize;
+  std::uint32_t rowsEnd = rows;
+  for (unsigned step = 1; step < kLayers; step *= 2) {
+    const std::uint32_t below = __shfl_up_sync(kWholeWarp, rowsEnd, step);
+    if (lane() >= step) rowsEnd += below;
+  }
+
+  for (std::uint32_t row = eventThread() / kWarpSize;; row += eventThreads() / kWarpSize) {
+    const unsigned later = __ballot_sync(kWholeWarp, row < rowsEnd && rows != 0);
+    if (later == 0) return;
+    const unsigned junction = math::lowestBit(later);
+    const std::uint32_t place =
+        __shfl_sync(kWholeWarp, begin + (row - (rowsEnd - rows)) * kWarpSize, junction) + lane();
+    const std::uint32_t last = __shfl_sync(kWholeWarp, end, junction) - 1;
+    WarpSearch{*this, context, memory[threadIdx.x / kWarpSize], search.topology.junctions[junction], min(place, last)}
+        .run(place <= last);
   }
 }
 
 }  // namespace hitstream::pixel
 
-HITSTREAM_DEVICE_KERNEL(hitstream::pixel::SortHits)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::Connect)

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "Search.h"
 #include "SortedOnHost.h"
+#include "kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ConnectOnHost.cpp"
@@ -17,6 +19,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
 using Words = hn::RebindToUnsigned<Floats>;
 using Vector = hn::Vec<Floats>;
+
+HWY_INLINE std::uint32_t bitsOf(hn::Mask<Floats> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Floats(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return static_cast<std::uint32_t>(bits);
+}
 
 /// The doublets on one side of a middle hit, as columns.
 struct Side {
@@ -39,38 +47,70 @@ struct Triplet {
   std::uint32_t outer;
 };
 
-/// Appends the hits of a window that pass DoubletCuts::mayPair(), which this is the SIMD form of.
+/// Moves the lanes that pass to the front of a vector.
+class Compressor {
+ public:
+  // Highway's own, without AVX-512, builds its table anew in every call when compiled by GCC.
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_SSSE3
+  HWY_INLINE explicit Compressor(hn::Mask<Floats> pass)
+      : order_(hn::SetTableIndices(Floats(), kOrders[bitsOf(pass)].data())) {}
+  HWY_INLINE Vector operator()(Vector values) const { return hn::TableLookupLanes(values, order_); }
+
+ private:
+  static constexpr auto kOrders = [] {
+    std::array<std::array<std::int32_t, HWY_LANES(float)>, 1U << HWY_LANES(float)> orders{};
+    for (unsigned bits = 0; bits < orders.size(); ++bits) {
+      for (unsigned lane = 0, kept = 0; lane < orders[bits].size(); ++lane) {
+        if ((bits >> lane & 1) != 0) orders[bits][kept++] = static_cast<std::int32_t>(lane);
+      }
+    }
+    return orders;
+  }();
+
+  decltype(hn::SetTableIndices(Floats(), kOrders[0].data())) order_;
+#else
+  HWY_INLINE explicit Compressor(hn::Mask<Floats> pass) : pass_(pass) {}
+  HWY_INLINE Vector operator()(Vector values) const { return hn::Compress(values, pass_); }
+
+ private:
+  hn::Mask<Floats> pass_;
+#endif
+};
+
+/// Appends the hits of a window that lie within the DoubletBounds.
 template <bool Incoming>
 HWY_INLINE void scan(const DoubletCuts& cuts, const LayerPair& pair, const SearchHit& middle, const SortedOnHost& list,
                      Side& side) {
   const Floats d;
-  const Words words;
+  const DoubletBounds bounds(cuts, pair, middle, Incoming);
   const auto [begin, end] = list.around(middle.phi, pair.maxDeltaPhi);
+  // Vector stores may alias anything, so the addresses are read first.
+  const float* rs = list.r.data();
+  const float* zs = list.z.data();
+  const float* phis = list.phi.data();
+  const float* lengths = list.length.data();
+  const std::uint32_t* hits = list.hits.data();
+  float* z0Out = side.z0.data();
+  float* deltaROut = side.deltaR.data();
+  std::uint32_t* hitsOut = side.hits.data();
   std::size_t size = side.size;
   for (std::size_t place = begin; place < end; place += hn::Lanes(d)) {
-    const Vector r = hn::LoadU(d, &list.r[place]);
-    const Vector z = hn::LoadU(d, &list.z[place]);
-    const Vector innerR = Incoming ? r : hn::Set(d, middle.r);
-    const Vector innerZ = Incoming ? z : hn::Set(d, middle.z);
-    const Vector outerR = Incoming ? hn::Set(d, middle.r) : r;
-    const Vector outerZ = Incoming ? hn::Set(d, middle.z) : z;
-    const Vector deltaR = outerR - innerR;
-    const Vector deltaPhi = hn::LoadU(d, &list.phi[place]) - hn::Set(d, middle.phi);
-    const Vector angle = deltaPhi * hn::Set(d, DoubletCuts::kRadiansPerUnit);
-    const Vector z0 = innerZ * outerR - innerR * outerZ;
-    const Vector mismatch = hn::Abs(hn::LoadU(d, &list.length[place]) - hn::Set(d, middle.length));
-
-    auto pass =
-        hn::And(hn::FirstN(d, std::min(end - place, hn::Lanes(d))), hn::Abs(deltaPhi) <= hn::Set(d, pair.maxDeltaPhi));
-    pass = hn::And(pass, (angle * angle) * (hn::Set(d, cuts.minDiameter2) - innerR * outerR) <= deltaR * deltaR);
+    const Vector r = hn::LoadU(d, rs + place);
+    const Vector z0 =
+        hn::NegMulAdd(r, hn::Set(d, bounds.middleZ), hn::LoadU(d, zs + place) * hn::Set(d, bounds.middleR));
+    const Vector reach = hn::MulAdd(r, hn::Set(d, bounds.reachPerR), hn::Set(d, bounds.reachOffset));
+    const Vector deltaPhi = hn::AbsDiff(hn::LoadU(d, phis + place), hn::Set(d, middle.phi));
+    const Vector mismatch = hn::AbsDiff(hn::LoadU(d, lengths + place), hn::Set(d, middle.length));
+    auto pass = hn::And(hn::FirstN(d, std::min(end - place, hn::Lanes(d))), hn::Abs(z0) <= reach);
+    pass = hn::And(pass,
+                   hn::And(reach <= hn::Set(d, bounds.maxReach), deltaPhi <= reach * hn::Set(d, bounds.phiPerReach)));
     pass = hn::AndNot(mismatch > hn::Set(d, pair.maxLengthDifference), pass);
-    if (cuts.z0Cut) {
-      pass = hn::And(pass, hn::And(deltaR >= hn::Zero(d), deltaR <= hn::Set(d, pair.maxDeltaR)));
-      pass = hn::And(pass, hn::Abs(z0) <= hn::Set(d, cuts.maxZ0) * deltaR);
-    }
-    hn::StoreU(hn::Compress(z0, pass), d, &side.z0[size]);
-    hn::StoreU(hn::Compress(deltaR, pass), d, &side.deltaR[size]);
-    hn::StoreU(hn::Compress(hn::LoadU(words, &list.hits[place]), hn::RebindMask(words, pass)), words, &side.hits[size]);
+
+    const Compressor compress(pass);
+    hn::StoreU(compress(Incoming ? z0 : hn::Neg(z0)), d, z0Out + size);
+    hn::StoreU(compress(Incoming ? hn::Set(d, middle.r) - r : r - hn::Set(d, middle.r)), d, deltaROut + size);
+    hn::StoreU(hn::BitCast(Words(), compress(hn::BitCast(d, hn::LoadU(Words(), hits + place)))), Words(),
+               hitsOut + size);
     size += hn::CountTrue(d, pass);
   }
   side.size = size;
@@ -111,6 +151,7 @@ class Searcher {
     outgoing_.reserve(room);
     if (matches_.size() < room + kMatchesAtOnce) {
       halfWidths_.resize(room);
+      rows_.resize(room);
       matches_.resize(room + kMatchesAtOnce);
     }
     matchCount_ = 0;
@@ -171,13 +212,11 @@ class Searcher {
       const auto filled = hn::FirstN(d, std::min(incoming_.size - first, hn::Lanes(d)));
       const Vector z0 = hn::LoadU(d, &incoming_.z0[first]);
       // The rows that match at all are listed first, without a branch, and then taken apart.
-      rows_.resize(std::max(rows_.size(), outgoing_.size));
       std::size_t rows = 0;
       for (std::size_t k = 0; k < outgoing_.size; ++k) {
         const auto far = hn::Abs(z0 - hn::Set(d, outgoing_.z0[k])) > hn::Set(d, halfWidths_[k]);
-        std::uint64_t bits = 0;
-        hn::StoreMaskBits(d, hn::AndNot(far, filled), reinterpret_cast<std::uint8_t*>(&bits));
-        rows_[rows] = {static_cast<std::uint32_t>(bits), outgoing_.hits[k]};
+        const std::uint32_t bits = bitsOf(hn::AndNot(far, filled));
+        rows_[rows] = {bits, outgoing_.hits[k]};
         rows += bits != 0 ? 1 : 0;
       }
       for (std::size_t row = 0; row < rows; ++row) {
@@ -222,8 +261,7 @@ class Searcher {
 }  // namespace
 
 void findConnections(const KernelContext& context, const Search& search) {
-  thread_local Searcher searcher;
-  searcher.run(context, search);
+  threadScratch<Searcher>().run(context, search);
 }
 
 }  // namespace hitstream::pixel::HWY_NAMESPACE

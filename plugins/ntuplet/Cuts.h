@@ -28,6 +28,14 @@ struct DoubletCuts {
   float maxZ0;  ///< cm
   /// The squared diameter of the tightest circle, in cm^2; 0 turns the pT cut off.
   float minDiameter2;
+  /// For DoubletBounds. derive() sets it.
+  float phiPerReach = INFINITY;
+  static constexpr float kSmallRadii = 0.06F;
+
+  void derive() {
+    constexpr float kMargin = 1.001F;
+    phiPerReach = kMargin / (kRadiansPerUnit * maxZ0 * math::sqrt((1 - kSmallRadii) * minDiameter2));
+  }
 
   HS_INLINE SearchHit searchHit(const HitPosition& position, const HitShape& shape) const {
     constexpr unsigned kModulesPerLadder = 8;
@@ -44,13 +52,15 @@ struct DoubletCuts {
     return inner.z * outer.r - inner.r * outer.z;
   }
 
-  /// The cuts that reject most pairs of hits. deltaPhi must be reduced to half a turn either way.
-  HS_INLINE bool mayPair(const SearchHit& inner, const SearchHit& outer, float deltaPhi, const LayerPair& pair) const {
+  /// The cuts that reject most pairs of hits.
+  HS_INLINE bool mayPair(const SearchHit& inner, const SearchHit& outer, const LayerPair& pair) const {
+    const float apart = math::abs(outer.phi - inner.phi);
+    const float deltaPhi = math::min(apart, kAzimuthTurn - apart);
     const float deltaR = outer.r - inner.r;
     const float angle = deltaPhi * kRadiansPerUnit;
     const bool points =
         (deltaR >= 0) & (deltaR <= pair.maxDeltaR) & (math::abs(scaledZ0(inner, outer)) <= maxZ0 * deltaR);
-    return (math::abs(deltaPhi) <= pair.maxDeltaPhi) & (points | !z0Cut) &
+    return (deltaPhi <= pair.maxDeltaPhi) & (points | !z0Cut) &
            ((angle * angle) * (minDiameter2 - inner.r * outer.r) <= deltaR * deltaR) &
            !(math::abs(outer.length - inner.length) > pair.maxLengthDifference);
   }
@@ -61,12 +71,12 @@ struct DoubletCuts {
     return (inner.z >= range.minZ) & (inner.z <= range.maxZ) & !(inner.length < range.minLength);
   }
 
-  /// With mayPair(), all the cuts.
-  static HS_INLINE bool completesPair(const SearchHit& inner, const SearchHit& outer, const LayerPair& pair) {
+  /// All the cuts.
+  HS_INLINE bool isDoublet(const SearchHit& inner, const SearchHit& outer, const LayerPair& pair) const {
     // The length that a unit of slope gives: 8 times the sensor's thickness over its pitch.
     constexpr float kLengthPerSlope = 15.2F;
     constexpr float kMaxLengthError = 20;
-    if (!mayStart(inner, pair)) return false;
+    if (!(mayStart(inner, pair) & mayPair(inner, outer, pair))) return false;
     if (!pair.barrelToDisk()) return true;
     const int expected = math::truncate(math::abs((inner.z - outer.z) / (inner.r - outer.r)) * kLengthPerSlope + 0.5F);
     return !(math::abs(inner.length - static_cast<float>(expected)) > kMaxLengthError);
@@ -110,42 +120,6 @@ struct ConnectionCuts {
     return (curvature <= maxCurvature) &
            (math::abs(math::sqrt(x * x + y * y) - 1.F) < maxDistance * math::abs(curvature));
   }
-};
-
-/// Two doublets through one middle hit can be straight only if they meet the beam at nearly the same z. This bounds the
-/// difference, so that the search need not try every combination. It errs on the wide side, rounding included.
-///
-/// With slopes t = dz/dr and s = sqrt(1 + t^2), straight() says |t1 - t2| <= g s13, where
-/// g = (theta / minMomentum) (dr1 + dr2)^2 / (dr1 dr2). Since s13 <= s2 + |t1 - t2|, |t1 - t2| <= g s2 / (1 - g).
-struct Z0Window {
-  static constexpr float kMargin = 1.01F;
-  static constexpr float kRounding = 1e-6F;
-  /// Up to here, 1 / (1 - g) <= 1 + 2g. Beyond it the window is unbounded.
-  static constexpr float kLargestG = 0.5F;
-
-  /// The incoming doublets' differences in r lie between `least` and `most`.
-  HS_INLINE Z0Window(const SearchHit& middle, float least, float most, float thetaPerMomentum)
-      : shortest(least),
-        longest(most),
-        inverseShortest(1.F / least),
-        inverseLongest(1.F / most),
-        scale(kMargin * thetaPerMomentum + kRounding * (1.F + math::abs(middle.z) * inverseShortest)),
-        r(middle.r) {}
-
-  /// For an outgoing doublet. `inverse` is 1 / deltaR, and `secant` is s2; both may be approximate.
-  HS_INLINE float halfWidth(float deltaR, float inverse, float secant) const {
-    const float ratio =
-        math::max(shortest * inverse + deltaR * inverseShortest, longest * inverse + deltaR * inverseLongest);
-    const float g = scale * (2.F + ratio);
-    return g > 0 && g < kLargestG ? r * secant * g * (1.F + g + g) : INFINITY;
-  }
-
-  float shortest;
-  float longest;
-  float inverseShortest;
-  float inverseLongest;
-  float scale;
-  float r;
 };
 
 }  // namespace hitstream::pixel

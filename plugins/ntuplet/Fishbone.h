@@ -10,8 +10,8 @@ namespace hitstream::pixel {
 /// a layer is jumped. Each doublet finds its own fate, so the order in which they are judged does not matter.
 struct Fishbone {
   static constexpr const char* kName = "Fishbone";
-  static constexpr unsigned kThreads = 256;
-  static constexpr unsigned kBlocks = 32;
+  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kBlocks = 48;
 
   enum class Pass : std::uint8_t {
     SortOnly,  ///< puts the links in order, and kills nothing
@@ -23,6 +23,8 @@ struct Fishbone {
   Graph graph;
   Pass pass;
   float minCos2;
+  /// One element, which the first pass completes.
+  Span<SearchCounts> counts;
 
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
@@ -30,11 +32,18 @@ struct Fishbone {
   HS_INLINE void judge(std::uint32_t place) const {
     Doublet& doublet = graph.doublets[place];
     if (doublet.inner == kNone || !takesPart(doublet)) return;
-    if (pass != Pass::Late) graph.sortLinks(place);
+    if (pass != Pass::Late) {
+      atomic::add(counts[0].doublets, 1U);
+      graph.sortLinks(place);
+    }
     if (pass == Pass::SortOnly) return;
     const std::uint32_t first = graph.ending[doublet.key.outer()];
-    if ((first != place || doublet.next != kNone) && isKilled(place, first)) {
-      (pass == Pass::Late ? doublet.killedLate : doublet.killed) = 1;
+    if ((first == place && doublet.next == kNone) || !isKilled(place, first)) return;
+    if (pass == Pass::Late) {
+      doublet.killedLate = 1;
+    } else {
+      doublet.killed = 1;
+      atomic::add(counts[0].killed, 1U);
     }
   }
 

@@ -12,10 +12,15 @@ struct alignas(16) Candidate {
   std::uint32_t track;
   /// The bits of abs(tip), which rise with it.
   std::uint32_t tipBits;
-  std::uint32_t fit;
-  std::uint32_t alive;
-  /// Its doublet in each round of the cleaning, or kNone.
-  std::uint32_t doublets[kMaxRounds + 1];
+  /// Bit r is set if it has a doublet in round r of the cleaning. It is 0 once the track is demoted.
+  std::uint32_t rounds;
+  /// In the order of their rounds.
+  std::uint32_t doublets[kMaxDoubletsPerTrack];
+
+  HS_INLINE unsigned placeOf(unsigned round) const { return math::countBits(rounds & ((1U << round) - 1)); }
+  HS_INLINE std::uint32_t doubletIn(unsigned round) const {
+    return (rounds >> round & 1) != 0 ? doublets[placeOf(round)] : kNone;
+  }
 };
 
 enum class FitMethod : std::uint8_t { BrokenLine, Riemann };
@@ -53,16 +58,17 @@ struct Fitting {
     tracks.statuses[task.track] = {loose ? Quality::Loose : Quality::Bad, i};
     if (!loose) return;
 
-    Candidate& candidate = candidates[atomic::add(*candidates.counter(), 1U)];
-    candidate = {task.track,
-                 math::bitCast<std::uint32_t>(math::abs(fit.tip)),
-                 i,
-                 1,
-                 {kNone, kNone, kNone, kNone, kNone, kNone, kNone, kNone}};
-    static_assert(kMaxRounds == 7);
+    unsigned rounds[kMaxDoubletsPerTrack];
+    Candidate made{task.track, math::bitCast<std::uint32_t>(math::abs(fit.tip)), 0, {}};
     HS_UNROLL
     for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
-      if (k < task.size) candidate.doublets[pairs[doublets[task.doublets[k]].key.pair()].round] = task.doublets[k];
+      rounds[k] = k < task.size ? pairs[doublets[task.doublets[k]].key.pair()].round : 0;
+      made.rounds |= k < task.size ? 1U << rounds[k] : 0;
+    }
+    Candidate& candidate = candidates[atomic::add(*candidates.counter(), 1U)] = made;
+    HS_UNROLL
+    for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
+      if (k < task.size) candidate.doublets[made.placeOf(rounds[k])] = task.doublets[k];
     }
   }
 };
@@ -82,7 +88,8 @@ template <FitMethod Method, unsigned MostHits>
 struct Fit {
   static constexpr const char* kName = "Fit";
   static constexpr unsigned kThreads = 64;
-  static constexpr unsigned kBlocks = 64;
+  static constexpr unsigned kBlocks = 48;
+  static constexpr unsigned kBlocksPerMultiprocessor = MostHits == 4 ? 8 : 1;
 
   Fitting fitting;
 

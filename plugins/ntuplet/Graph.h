@@ -46,6 +46,14 @@ struct alignas(16) Doublet {
   std::uint16_t killedLate;
 };
 
+/// A connection as the search finds it: three hits, by the first and the keys of the two doublets.
+struct alignas(16) Connection {
+  std::uint32_t inner;
+  DoubletKey first;
+  DoubletKey second;
+  std::uint32_t padding;
+};
+
 /// A connection, in the list of its first doublet.
 struct alignas(16) Link {
   std::uint32_t successor;
@@ -57,24 +65,35 @@ struct alignas(16) Link {
 /// Connection c brings places 2c and 2c + 1 for its doublets, which stay empty if those exist already. The places
 /// depend on the order of arrival; no result does.
 struct Graph {
-  List<Link> links;
+  List<Connection> connections;
+  /// One for each connection.
+  Span<Link> links;
   Span<Doublet> doublets;
   /// For each hit, the first doublet that ends there.
   Span<std::uint32_t> ending;
   Room room;
 
-  HS_INLINE std::uint32_t places() const { return 2 * links.size(); }
+  HS_INLINE std::uint32_t places() const { return 2 * connections.size(); }
 
-  HS_INLINE void connect(const KernelContext& context, std::uint32_t inner, DoubletKey first, DoubletKey second) const {
-    const std::uint32_t link = atomic::add(*links.counter(), 1U);
-    if (link >= room.size) return context.overflow(room, link + 1);
-    const std::uint32_t from = intern(inner, first, 2 * link);
-    const std::uint32_t to = intern(first.outer(), second, 2 * link + 1);
-    links[link] = {to, atomic::exchange(doublets[from].firstLink, link), second, 0};
+  HS_INLINE void add(const KernelContext& context, const Connection& connection) const {
+    const std::uint32_t index = atomic::add(*connections.counter(), 1U);
+    if (index >= room.size) return context.overflow(room, index + 1);
+    connections[index] = connection;
   }
 
   /// Whether so many connections were found that counting more of them is a waste.
-  HS_INLINE bool hopeless() const { return atomic::load(*links.counter()) / 4 > room.size; }
+  HS_INLINE bool hopeless() const { return atomic::load(*connections.counter()) / 4 > room.size; }
+
+  /// The place of the first (end = 0) or the second (end = 1) doublet of a connection.
+  HS_INLINE std::uint32_t doubletOf(std::uint32_t index, unsigned end) const {
+    const Connection connection = connections[index];
+    return intern(end == 0 ? connection.inner : connection.first.outer(),
+                  end == 0 ? connection.first : connection.second, 2 * index + end);
+  }
+
+  HS_INLINE void link(std::uint32_t index, std::uint32_t from, std::uint32_t to) const {
+    links[index] = {to, atomic::exchange(doublets[from].firstLink, index), connections[index].second, 0};
+  }
 
   /// Puts the successors of a doublet in doublet order.
   HS_INLINE void sortLinks(std::uint32_t doublet) const {
@@ -118,6 +137,18 @@ struct Graph {
       if (head == searched) return spare;
     }
   }
+};
+
+/// Makes the doublets and links of the connections.
+struct LinkDoublets {
+  static constexpr const char* kName = "LinkDoublets";
+  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kBlocks = 48;
+
+  Graph graph;
+
+  void onHost(const KernelContext& context) const;
+  HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 
 }  // namespace hitstream::pixel

@@ -103,8 +103,8 @@ struct Paths {
 
 struct CountPaths {
   static constexpr const char* kName = "CountPaths";
-  static constexpr unsigned kThreads = 256;
-  static constexpr unsigned kBlocks = 32;
+  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kBlocks = 48;
 
   Paths paths;
 

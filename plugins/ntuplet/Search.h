@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "Graph.h"
+#include "Prefilter.h"
 
 namespace hitstream::pixel {
 
@@ -60,7 +61,7 @@ struct Search {
     return doubletCuts.z0Cut ? connectionCuts.theta(hits.shapes[middle].module) / connectionCuts.minMomentum : INFINITY;
   }
 
-  /// Whether three hits, whose two doublets have passed mayPair(), pass the cuts on connections.
+  /// Whether three hits pass the cuts on connections.
   HS_INLINE bool aligned(std::uint32_t inner, std::uint32_t middle, std::uint32_t outer) const {
     const HitPosition p1 = hits.positions[inner];
     const HitPosition p2 = hits.positions[middle];
@@ -70,7 +71,7 @@ struct Search {
     return straight & fromBeam;
   }
 
-  /// Applies the remaining cuts to three aligned() hits, and records their connection.
+  /// Applies the doublet cuts to three aligned() hits, and records their connection.
   HS_INLINE void tryConnect(const KernelContext& context, const Junction& junction, std::uint32_t inner,
                             std::uint32_t middle, std::uint32_t outer) const {
     const SearchHit h1 = searchHit(inner);
@@ -78,9 +79,9 @@ struct Search {
     const SearchHit h3 = searchHit(outer);
     const unsigned first = pairOf<&LayerPair::inner>(junction.incoming, inner);
     const unsigned second = pairOf<&LayerPair::outer>(junction.outgoing, outer);
-    if (!DoubletCuts::completesPair(h1, h2, topology.pairs[first])) return;
-    if (!DoubletCuts::completesPair(h2, h3, topology.pairs[second])) return;
-    graph.connect(context, inner, keyOf(first, h1, h2, middle), keyOf(second, h2, h3, outer));
+    if (!doubletCuts.isDoublet(h1, h2, topology.pairs[first]) || !doubletCuts.isDoublet(h2, h3, topology.pairs[second]))
+      return;
+    graph.add(context, {inner, keyOf(first, h1, h2, middle), keyOf(second, h2, h3, outer), 0});
   }
 
  private:
@@ -113,6 +114,9 @@ struct ConnectOnHost {
 
 /// All the lists of hits, one after the other, each sorted by bin of azimuth.
 struct SortedHits {
+  /// Entries after each list, which a search may read and then ignore.
+  static constexpr std::uint32_t kPadding = 32;
+
   Span<SearchHit> entries;
   Span<std::uint32_t> hits;
   /// PhiBins::kCount + 1 for each list.
@@ -124,7 +128,7 @@ struct SortedHits {
 /// One block sorts one list.
 struct SortHits {
   static constexpr const char* kName = "SortHits";
-  static constexpr unsigned kThreads = 256;
+  static constexpr unsigned kThreads = 512;
 
   Search search;
   SortedHits sorted;
@@ -138,6 +142,7 @@ struct Connect {
   static constexpr const char* kName = "Connect";
   static constexpr unsigned kThreads = 64;
   static constexpr unsigned kBlocks = 144;
+  static constexpr unsigned kBlocksPerMultiprocessor = 14;
 
   Search search;
   SortedHits sorted;

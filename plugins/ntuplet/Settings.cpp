@@ -12,6 +12,7 @@ DoubletCuts TrackFinder::declareDoubletCuts() {
   const bool ptCut = parameter("ptCut", true, {"cut doublets on their pT"});
   const float radius = parameter("doubletMinPt", 0.5F, {"of a doublet from the beam", "GeV", 0, 100}) * kRadiusPerGeV;
   cuts.minDiameter2 = ptCut ? 4 * radius * radius : 0;
+  cuts.derive();
   return cuts;
 }
 

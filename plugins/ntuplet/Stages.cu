@@ -8,17 +8,24 @@
 
 namespace hitstream::pixel {
 
-__device__ void Fishbone::onDevice(const KernelContext& /*context*/) const {
+__device__ void LinkDoublets::onDevice(const KernelContext& /*context*/) const {
+  // Two neighbouring lanes take the two ends of a connection.
   const std::uint32_t places = graph.places();
-  for (std::uint32_t place = eventThread(); place < places; place += eventThreads()) judge(place);
+  for (std::uint32_t place = eventThread(); place - lane() < places; place += eventThreads()) {
+    const std::uint32_t own = place < places ? graph.doubletOf(place / 2, place % 2) : kNone;
+    const std::uint32_t other = __shfl_xor_sync(kWholeWarp, own, 1);
+    if (place < places && place % 2 == 0) graph.link(place / 2, own, other);
+  }
+}
+
+__device__ void Fishbone::onDevice(const KernelContext& /*context*/) const {
+  forEachInEvent(graph.places(), [&](std::uint32_t place) { judge(place); });
 }
 
 __device__ void CountPaths::onDevice(const KernelContext& context) const {
   // Even places are those of first doublets, and so of most starts. They go to the same warps.
-  const std::uint32_t links = paths.graph.links.size();
-  for (std::uint32_t i = eventThread(); i < 2 * links; i += eventThreads()) {
-    count(context, i < links ? 2 * i : 2 * (i - links) + 1);
-  }
+  const std::uint32_t links = paths.graph.connections.size();
+  forEachInEvent(2 * links, [&](std::uint32_t i) { count(context, i < links ? 2 * i : 2 * (i - links) + 1); });
 }
 
 __device__ void EmitPaths::onDevice(const KernelContext& /*context*/) const {
@@ -26,13 +33,14 @@ __device__ void EmitPaths::onDevice(const KernelContext& /*context*/) const {
   const std::uint32_t size = paths.starts.size();
   if (blockIdx.x * kThreads >= size) return;
   blockStarts<kThreads, kBuckets>(firstOfBucket, [&](unsigned bucket) { return paths.buckets[bucket].paths; });
-  for (std::uint32_t i = eventThread(); i < size; i += eventThreads()) emit(i, firstOfBucket);
+  forEachInEvent(size, [&](std::uint32_t i) { emit(i, firstOfBucket); });
 }
 
 __device__ void Clean::onDevice(const KernelContext& /*context*/) const { run(BlockTeam<kThreads>{}); }
 
 }  // namespace hitstream::pixel
 
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::LinkDoublets)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::Fishbone)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::CountPaths)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::EmitPaths)

@@ -9,6 +9,14 @@
 
 namespace hitstream::pixel {
 
+void LinkDoublets::onHost(const KernelContext& /*context*/) const {
+  const Graph local = graph;
+  for (std::uint32_t i = 0, size = graph.connections.size(); i < size; ++i) {
+    const std::uint32_t from = local.doubletOf(i, 0);
+    local.link(i, from, local.doubletOf(i, 1));
+  }
+}
+
 void Fishbone::onHost(const KernelContext& /*context*/) const {
   const Fishbone local = *this;
   for (std::uint32_t place = 0, places = graph.places(); place < places; ++place) local.judge(place);

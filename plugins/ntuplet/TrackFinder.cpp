@@ -28,7 +28,10 @@ void TrackFinder::produce(Step& step) const {
   const auto ntuplets = step.list<Ntuplet>(trackRoom.size);
   const Tracks& tracks =
       step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets), step.list<TrackFit>(trackRoom.size)});
-  const Graph graph{step.list<Link>(linkRoom.size), step.allocate<Doublet>(2 * linkRoom.size),
+  const Span<SearchCounts> counts = step.put(counts_, step.zeroed<SearchCounts>(1));
+  const List<Connection> connections(step.allocate<Connection>(linkRoom.size).data(), &counts.data()->connections,
+                                     linkRoom.size);
+  const Graph graph{connections, step.allocate<Link>(linkRoom.size), step.allocate<Doublet>(2 * linkRoom.size),
                     step.allocate<std::uint32_t>(hits.capacity()), linkRoom};
   const Search search{hits,
                       topology,
@@ -38,9 +41,10 @@ void TrackFinder::produce(Step& step) const {
                       step.allocate<atomic::Key64>(hits.capacity()),
                       step.allocate<Bucket>(kBuckets)};
   launchSearch(step, search);
+  step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
 
   const auto fishbone = [&](Fishbone::Pass pass) {
-    step.launch({Fishbone::kBlocks}, Fishbone{hits, graph, pass, settings_.fishboneCos2});
+    step.launch({Fishbone::kBlocks}, Fishbone{hits, graph, pass, settings_.fishboneCos2, counts});
   };
   const GapTest gapTest{settings_.gapTest, geometry.ladders, geometry.positiveDiskZ, geometry.negativeDiskZ,
                         step.host(beamSpot_).position};
@@ -73,7 +77,7 @@ void TrackFinder::launchSearch(Step& step, const Search& search) {
     return;
   }
   const std::uint32_t lists = search.topology.lists.size();
-  const std::uint32_t entries = LayerPairs::kListsPerHit * search.hits.capacity();
+  const std::uint32_t entries = LayerPairs::kListsPerHit * search.hits.capacity() + lists * SortedHits::kPadding;
   const SortedHits sorted{step.allocate<SearchHit>(entries), step.allocate<std::uint32_t>(entries),
                           step.allocate<std::uint32_t>(lists * (PhiBins::kCount + 1))};
   step.launch({lists}, SortHits{search, sorted});

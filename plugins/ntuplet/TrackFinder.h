@@ -45,6 +45,7 @@ class TrackFinder : public Module {
   Needs<Geometry> geometry_ = condition();
   Needs<BeamSpot> beamSpot_ = condition();
   Writes<Tracks> tracks_ = output("tracks");
+  Writes<Span<SearchCounts>> counts_ = output("tracks");
   Settings settings_ = declareSettings();
   Capacity connections_ = capacity("connections between doublets", "maxConnections", 8'000'000, kCeiling);
   Capacity ntuplets_ = capacity("ntuplets", "maxNtuplets", 8'000'000, kCeiling);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "Kernels.h"
+#include "kernel/Scratch.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -199,10 +200,8 @@ void unpack(const KernelContext& context, const Unpacking& unpacking, ModuleRuns
 }  // namespace
 
 void ClusterOnHost::onHost(const KernelContext& context) const {
-  thread_local ModuleRuns threadRuns;
-  thread_local SensorMap threadSensor;
-  ModuleRuns& runs = threadRuns;
-  SensorMap& sensor = threadSensor;
+  auto& runs = threadScratch<ModuleRuns>();
+  auto& sensor = threadScratch<SensorMap>();
   unpack(context, unpacking, runs);
 
   const Calibration calibration = unpacking.unpacker.calibration;

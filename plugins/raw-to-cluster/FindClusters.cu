@@ -96,29 +96,27 @@ struct UnitWork {
     }
   }
 
-  HS_DEVICE_INLINE std::uint32_t find(std::uint32_t key) const {
+  /// The word with this pixel, for the lanes that want to know; kNone if there is none. The whole warp calls it.
+  HS_DEVICE_INLINE std::uint32_t find(std::uint32_t key, bool wanted) const {
     std::uint32_t place = home(key);
-    std::uint32_t other = table[place];
+    std::uint32_t other = wanted ? table[place] : kNone;
     while (other != kNone && keys[other] != key) other = table[place = next(place)];
+    __syncwarp();
     return other;
   }
 
-  /// A diagonal neighbour matters only if no direct neighbour already leads to it.
-  HS_DEVICE_INLINE void joinNeighbours(std::uint32_t i) const {
-    const std::uint32_t key = keys[i];
-    if (key == 0) return;
-    std::uint32_t left = find(key - PixelKey::kColumnStep);
-    std::uint32_t below = find(key - 1);
-    if (left == kNone) {
-      left = find(key - PixelKey::kColumnStep + 1);
-      if (below == kNone) below = find(key - PixelKey::kColumnStep - 1);
-    }
-    if (left == kNone) {
-      left = below;
-      below = kNone;
-    }
-    if (left != kNone) atomic::unite(parents, i, left);
-    if (below != kNone) atomic::unite(parents, i, below);
+  /// A diagonal neighbour matters only if no direct neighbour already leads to it. The whole warp calls it.
+  HS_DEVICE_INLINE void joinNeighbours(std::uint32_t i, bool active) const {
+    const std::uint32_t key = active ? keys[i] : 0;
+    const std::uint32_t left = find(key - PixelKey::kColumnStep, key != 0);
+    const std::uint32_t below = find(key - 1, key != 0);
+    const bool open = key != 0 && left == kNone;
+    // At least one of each two is kNone, which is the largest number.
+    const std::uint32_t upper = min(left, find(key - PixelKey::kColumnStep + 1, open));
+    const std::uint32_t lower = min(below, find(key - PixelKey::kColumnStep - 1, open && below == kNone));
+    if (min(upper, lower) != kNone) atomic::unite(parents, i, min(upper, lower));
+    __syncwarp();
+    if (max(upper, lower) != kNone) atomic::unite(parents, i, max(upper, lower));
   }
 
   HS_DEVICE_INLINE std::uint32_t rootOf(std::uint32_t i) const {
@@ -193,7 +191,7 @@ struct UnitWork {
     const BlockTeam<kThreads> team;
     unpack(context);
     team.forEach(size(), [&](std::uint32_t i) { insert(i); });
-    team.forEach(size(), [&](std::uint32_t i) { joinNeighbours(i); });
+    team.forEachInStep(size(), [&](std::uint32_t i, bool active) { joinNeighbours(i, active); });
     const std::uint32_t clusters = team.select(
         size(), [&](std::uint32_t i) { return keys[i] != 0 && parents[i] == i; },
         [&](std::uint32_t i, std::uint32_t rank) { clusterOf[i] = static_cast<Small>(rank); });

@@ -1,8 +1,8 @@
 #include <array>
-#include <cstring>
 #include <optional>
 
 #include "Kernels.h"
+#include "PayloadCopy.h"
 #include "UnpackingTables.h"
 #include "framework/Plugin.h"
 #include "pixel/Fragment.h"
@@ -49,10 +49,11 @@ class RawToCluster : public Module {
     for (std::size_t i = 0; i < fedIds_.size(); ++i) {
       const unsigned fedIndex = fedIds_[i] - kFirstFed;
       const auto payload = fragments[fedIndex];
-      if (!payload.empty()) std::memcpy(&words.host[end], payload.data(), payload.size());
+      copyPayload(words.host.data() + end, payload, step.backend());
       end += static_cast<std::uint32_t>(payload.size() / sizeof(std::uint32_t));
       payloads.host[i] = {end, fedIndex};
     }
+    finishCopies();
     return {words.device, payloads};
   }
 

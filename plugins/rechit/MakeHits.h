@@ -11,7 +11,7 @@ namespace hitstream::pixel {
 struct MakeHits {
   static constexpr const char* kName = "MakeHits";
   static constexpr unsigned kThreads = 256;
-  static constexpr unsigned kBlocks = 24;
+  static constexpr unsigned kBlocks = 20;
 
   Clusters clusters;
   Geometry::View geometry;

@@ -47,13 +47,14 @@ HS_INLINE Measurement measure(Extent extent, const AxisResponse& response, const
       math::abs(module.thickness * ((middle - response.origin) * (-1.F / module.originZ)) - response.lorentzWidth);
   const float width =
       math::choose((extent.last == extent.first + 1) & (predicted <= response.pitch), predicted, nominal);
-  // Of a single pixel the difference is 0.
-  const float position = middle + (0.5F * (difference / sum)) * width;
+  // Of a single pixel the difference is 0. A GPU takes a slow path to divide 0, so that is avoided.
+  const float asymmetry = math::choose(difference == 0, 0.F, math::choose(difference == 0, 1.F, difference) / sum);
+  const float position = middle + (0.5F * asymmetry) * width;
 
   const bool atEdge = extent.first == 0 || extent.last == Axis::kLast;
   const float single = big != 0 ? response.errorBig : response.errorSingle;
   const float error = atEdge ? edgeError : math::choose(extent.first < extent.last, response.errorLong, single);
-  const int imbalance = math::truncate(8.F * math::abs(difference) / sum);
+  const int imbalance = math::truncate(8.F * math::abs(asymmetry));
   const int size = math::min(kMaxSize, 8 * (innerHigh - innerLow + 2 + big) - imbalance);
   return {position, error * error, static_cast<std::int16_t>(atEdge ? -size : size)};
 }

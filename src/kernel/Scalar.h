@@ -36,6 +36,17 @@ HS_INLINE unsigned lowestBit(std::uint32_t bits) {
 #endif
 }
 
+HS_INLINE unsigned countBits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  // Plain x86-64 has no instruction for it, and the library's function costs a call.
+  bits -= bits >> 1 & 0x55555555U;
+  bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U);
+  return ((bits + (bits >> 4)) & 0x0f0f0f0fU) * 0x01010101U >> 24;
+#endif
+}
+
 /// A choice without a branch, for a condition that a CPU could not predict.
 HS_INLINE float choose(bool condition, float yes, float no) {
 #ifdef __CUDA_ARCH__

@@ -1,3 +1,5 @@
 foreach(plugin source conditions raw-to-cluster rechit ntuplet vertex transfer validation output)
   add_subdirectory(${plugin})
 endforeach()
+add_subdirectory(filter)
+add_subdirectory(fwtest)

@@ -4,7 +4,7 @@
 readonly CLANG_VERSION=19
 # The names are the same on Debian 12 and Ubuntu 24.04.
 readonly BUILD_PACKAGES=(
-  g++ cmake ninja-build catch2
+  g++ cmake ninja-build catch2 dpkg-dev file
   libboost-dev libcli11-dev libfmt-dev libhdf5-dev libhwy-dev libtbb-dev libtomlplusplus-dev zlib1g-dev
 )
 readonly PYTHON_PACKAGES=(ca-certificates python3 python3-venv)

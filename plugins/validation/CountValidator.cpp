@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "Modules.h"
+#include "base/Figures.h"
 #include "base/Log.h"
 #include "pixel/ExpectedCounts.h"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr float kTrackTolerance = 0.012F;
 constexpr std::int64_t kVertexTolerance = 1;
 
-class CountValidator : public Module {
+class CountValidator : public Module, public HasFigures {
  public:
   void begin() override { expected_ = readExpectedCounts(data_, source().entries()); }
 
@@ -53,9 +54,13 @@ class CountValidator : public Module {
     report("Event {} \n was refused, so it has no counts", step.event().number);
   }
 
+  Figures figures() const override {
+    const Sums total = merged();
+    return {{"passed", total.failed == 0}, {"events", figure(total.events)}, {"failed", figure(total.failed)}};
+  }
+
   void finish(const JobEnd& /*end*/) override {
-    Sums total;
-    sums_.forEach([&](const Sums& sums) { total += sums; });
+    const Sums total = merged();
     if (total.failed != 0) {
       report("CountValidator: {} events failed validation (see details above)", total.failed);
       throw JobFailed("CountValidator failed");
@@ -83,6 +88,12 @@ class CountValidator : public Module {
       vertices += other.vertices;
     }
   };
+
+  Sums merged() const {
+    Sums total;
+    sums_.forEach([&](const Sums& sums) { total += sums; });
+    return total;
+  }
 
   Reads<EventCounts> counts_ = input("counts");
   std::string data_ = parameter<std::string>("data", "", {"the directory with the expected counts"});

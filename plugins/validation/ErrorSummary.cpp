@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "Modules.h"
+#include "base/Figures.h"
 #include "base/Log.h"
 #include "pixel/Digis.h"
 #include "pixel/Fragment.h"
@@ -12,7 +13,7 @@ namespace hitstream::pixel {
 namespace {
 
 /// Counts the damage in the raw data of the timed events, and reports it at the end.
-class ErrorSummary : public Module {
+class ErrorSummary : public Module, public HasFigures {
  public:
   Pending<List<WordError>> acquire(Step& step) const { return step.download(step.get(digis_).errors); }
 
@@ -26,11 +27,22 @@ class ErrorSummary : public Module {
     for (const WordError& error : *wordErrors) note(error.type, error.fedId);
   }
 
+  Figures figures() const override {
+    Figures counts;
+    std::uint64_t all = 0;
+    for (unsigned type = 0; type < kErrorTypes; ++type) {
+      const std::uint64_t count = merged(type).count;
+      if (count != 0) counts.emplace_back(fmt::format("type{}", type), figure(count));
+      all += count;
+    }
+    counts.emplace_back("total", figure(all));
+    return counts;
+  }
+
   void finish(const JobEnd& /*end*/) override {
     std::string lines;
     for (unsigned type = 0; type < kErrorTypes; ++type) {
-      Tally total;
-      tallies_.forEach([&](const Tallies& tallies) { total += tallies[type]; });
+      const Tally total = merged(type);
       if (total.count == 0) continue;
       lines += fmt::format("\n {} of type {} ({}), first in event {}, FED {}", total.count, type,
                            describe(static_cast<ErrorType>(type)), total.firstEvent, total.firstFed);
@@ -53,6 +65,12 @@ class ErrorSummary : public Module {
     }
   };
   using Tallies = std::array<Tally, kErrorTypes>;
+
+  Tally merged(unsigned type) const {
+    Tally total;
+    tallies_.forEach([&](const Tallies& tallies) { total += tallies[type]; });
+    return total;
+  }
 
   Reads<Digis> digis_ = input("digis");
   Reads<FragmentErrors> fragmentErrors_ = input("fragmentErrors");

@@ -7,5 +7,6 @@ namespace hitstream::pixel {
 void addCountValidator(Registry& registry);
 void addErrorSummary(Registry& registry);
 void addHistograms(Registry& registry);
+void addStageCounts(Registry& registry);
 
 }  // namespace hitstream::pixel

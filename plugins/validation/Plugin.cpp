@@ -6,4 +6,5 @@ HITSTREAM_PLUGIN(registry) {
   hitstream::pixel::addCountValidator(registry);
   hitstream::pixel::addErrorSummary(registry);
   hitstream::pixel::addHistograms(registry);
+  hitstream::pixel::addStageCounts(registry);
 }

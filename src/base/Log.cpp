@@ -1,15 +1,40 @@
 #include "base/Log.h"
 
+#include <atomic>
 #include <cstdio>
 
+#include "base/StatusLine.h"
+
 namespace hitstream {
+namespace {
+
+std::atomic<bool> statusShown{false};
+
+// There is nowhere left to report a failure to write a report.
+void put(std::string_view text, std::FILE* stream) {
+  if (!text.empty()) static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream));
+}
+
+void eraseStatus() {
+  if (statusShown.exchange(false)) put("\r\033[K", stderr);
+}
+
+}  // namespace
 
 void printLine(std::string_view text) noexcept {
-  // There is nowhere left to report a failure to write a report.
   flockfile(stdout);
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
-  static_cast<void>(std::fputc('\n', stdout));
+  eraseStatus();
+  put(text, stdout);
+  put("\n", stdout);
   static_cast<void>(std::fflush(stdout));
+  funlockfile(stdout);
+}
+
+void showStatus(std::string_view text) noexcept {
+  flockfile(stdout);
+  eraseStatus();
+  put(text, stderr);
+  statusShown = !text.empty();
   funlockfile(stdout);
 }
 

@@ -13,9 +13,6 @@ namespace hitstream {
 namespace {
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kMaxThreads = 256;
-constexpr std::int64_t kMaxStreams = 4096;
-constexpr std::int64_t kMaxEventsPerLaunch = 1024;
 constexpr std::int64_t kMaxMinutes = 10'000'000;
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
@@ -41,6 +38,10 @@ auto into(T& target) {
   return [&target](std::int64_t value) { target = static_cast<T>(value); };
 }
 
+auto into(std::optional<unsigned>& target) {
+  return [&target](std::int64_t value) { target = static_cast<unsigned>(value); };
+}
+
 /// As in the reference, a negative value means "not given".
 auto into(std::optional<std::uint64_t>& target) {
   return [&target](std::int64_t value) { target = value < 0 ? std::nullopt : std::optional<std::uint64_t>(value); };
@@ -59,21 +60,39 @@ void addChoice(CLI::App& group, const std::string& name, T& target,
   group.add_option_function<std::string>(name, parse, help)->type_name(names);
 }
 
-CLI::Option* addText(CLI::App& group, const std::string& name, std::string& target, const char* type,
-                     const std::string& help) {
-  const auto parse = [name, &target](const std::string& text) {
+/// Adds an option that calls `take` each time that it is given.
+void addEach(CLI::App& group, const std::string& name, const std::function<void(const std::string&)>& take,
+             const char* type, const std::string& help) {
+  const auto parse = [name, take](const std::string& text) {
     if (text.empty() || text.starts_with("--")) throw InputError("{} needs a value", name);
-    target = text;
+    take(text);
   };
-  return group.add_option_function<std::string>(name, parse, help)->type_name(type);
+  group.add_option_function<std::string>(name, parse, help)->trigger_on_parse()->type_name(type);
+}
+
+void addText(CLI::App& group, const std::string& name, std::string& target, const char* type, const std::string& help) {
+  addEach(group, name, [&target](const std::string& text) { target = text; }, type, help);
+}
+
+void declareJob(CLI::App& group, Options& options, std::vector<std::string>& files) {
+  addEach(
+      group, "--config", [&](const std::string& file) { files.push_back(file); }, "FILE",
+      "A job file, or the name of a shipped one; later ones, and flags, win");
+  addEach(
+      group, "--set", [&](const std::string& text) { options.job.edits.push_back(parseSetting(text)); },
+      "MODULE.PARAMETER=VALUE", "Override one parameter; hitstream modules lists them");
+  addEach(
+      group, "--plugins", [&](const std::string& folder) { options.job.plugins.push_back(folder); }, "DIR",
+      "Also load the plugins in this directory");
+  group.add_flag("--dumpConfig", options.dumpConfig, "Print the whole job as a job file, and do not run it");
 }
 
 void declareResources(CLI::App& group, Options& options) {
-  addInteger(group, "--numberOfThreads", 0, kMaxThreads, into(options.threads),
+  addInteger(group, "--numberOfThreads", 0, kMaxThreads, into(options.job.threads),
              "Host threads; 0 = all cores (default 1)");
-  addInteger(group, "--numberOfStreams", 0, kMaxStreams, into(options.streams),
+  addInteger(group, "--numberOfStreams", 0, kMaxStreams, into(options.job.streams),
              "Events, or batches, in flight; 0 = as many as threads (default 0)");
-  addInteger(group, "--eventsPerLaunch", 1, kMaxEventsPerLaunch, into(options.eventsPerLaunch),
+  addInteger(group, "--eventsPerLaunch", 1, kMaxEventsPerLaunch, into(options.job.eventsPerLaunch),
              "Events that a stream takes at once, for throughput at the cost of latency (default 1)");
   if (options.program == Program::Serial) {
     addChoice(group, "--backend", options.backend, {{"cpu", BackendChoice::Cpu}}, "serial has only the CPU backend");
@@ -120,19 +139,22 @@ void declareResults(CLI::App& group, Options& options) {
   group.add_flag("--histogram", options.histogram, fmt::format("Write histograms_{}.txt", nameOf(options.program)));
   group.add_flag("--empty", options.empty, "Deliver the events, but do nothing with them");
   addText(group, "--output", options.output, "FILE", "Write events, tracks and vertices as HDF5");
-  group
-      .add_option_function<std::string>(
-          "--keep", [&](const std::string& list) { addKept(list, options.keep); },
-          "What --output holds besides: any of hits,clusters,digis,errors")
-      ->trigger_on_parse()
-      ->type_name("LIST");
+  addEach(
+      group, "--keep", [&](const std::string& list) { addKept(list, options.keep); }, "LIST",
+      "What --output holds besides: any of hits,clusters,digis,errors");
   group.add_flag("--overwrite", options.overwrite, "Let --output replace a file");
   addText(group, "--csv", options.csv, "DIR", "Write events.csv, hits.csv, tracks.csv and vertices.csv");
   addText(group, "--writeExpected", options.writeExpected, "DIR", "Write the expected counts that --validation reads");
 }
 
-void declareDiagnostics(CLI::App& group, Options& options) {
+void declareReports(CLI::App& group, Options& options) {
   group.add_flag("--timing", options.timing, "Report the time of each module and kernel, and the latency of an event");
+  group.add_flag("--stats", options.stats, "Report the counts through each stage, the allocator, and events redone");
+  addText(group, "--json", options.json, "FILE", "Write throughput, latency, memory, errors and validation as JSON");
+  addText(group, "--trace", options.trace, "FILE", "Write a timeline of modules, threads and streams for Perfetto");
+}
+
+void declareDiagnostics(CLI::App& group, Options& options) {
   group.add_flag_callback(
       "--noGraphs", [&] { options.launchMode = LaunchMode::Direct; }, "Launch each kernel by itself");
   group.add_flag_callback(
@@ -192,12 +214,28 @@ void complete(Options& options, const char* invokedAs) {
   if (options.empty && !(options.csv.empty() && options.writeExpected.empty() && options.output.empty())) {
     throw InputError("--empty leaves no results to write");
   }
+  if (!options.json.empty() && options.json == options.trace) throw InputError("--json and --trace name one file");
+  options.threads = options.job.threads.value_or(1);
   if (options.threads == 0) options.threads = availableCores();
+  options.streams = options.job.streams.value_or(0);
   if (options.streams == 0) options.streams = options.threads;
-  if (options.data.empty()) options.data = defaultData(invokedAs);
+  options.eventsPerLaunch = options.job.eventsPerLaunch.value_or(1);
+  options.defaultData = defaultData(invokedAs);
+  const std::string& data = options.data.empty() ? options.job.data : options.data;
   std::error_code ignored;
-  if (!fs::is_directory(options.data, ignored))
-    throw InputError("the data directory '{}' does not exist", options.data);
+  if (!data.empty() && !fs::is_directory(data, ignored))
+    throw InputError("the data directory '{}' does not exist", data);
+}
+
+std::string examples(Program program) {
+  return fmt::format(R"(Examples:
+  {0} --validation                       check the built-in sample
+  {0} --data DIR --output result.h5      reconstruct a data directory
+  {0} --config quadruplets --set vertices.method=dbscan --stats
+  {0} --numberOfThreads 4 --numberOfStreams 8 --warmupEvents 200 --maxEvents 1000 --transfer
+
+Exit status: 0 success, 1 failure, 2 some events were refused, 130 or 143 interrupted.)",
+                     nameOf(program));
 }
 
 }  // namespace
@@ -214,10 +252,15 @@ std::optional<Options> parseOptions(Program program, int argc, const char* const
     app.option_defaults()->group(title);
     addOptions(app, options);
   };
+  std::vector<std::string> files;
+  app.option_defaults()->group("The job");
+  declareJob(app, options, files);
   declare("Threads and devices", declareResources);
   declare("Events", declareEvents);
   declare("Results", declareResults);
+  declare("Reports", declareReports);
   declare("Diagnostics", declareDiagnostics);
+  app.footer(examples(program));
   if (program == Program::Cuda) app.get_option("--devices")->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   try {
     app.parse(argc, argv);
@@ -227,6 +270,10 @@ std::optional<Options> parseOptions(Program program, int argc, const char* const
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; --help lists the options", error.what());
   }
+  JobFile job;
+  for (const std::string& file : files) job.overlay(readJobFile(file));
+  job.overlay(options.job);
+  options.job = job;
   complete(options, argv[0]);
   return options;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "app/run/JobFile.h"
 #include "device/CachingAllocator.h"
 #include "device/Launcher.h"
 
@@ -21,6 +22,10 @@ enum class BackendChoice : std::uint8_t { Auto, Cuda, Cpu };
 struct Options {
   Program program = Program::Cuda;
 
+  /// The job files, with the flags that override them.
+  JobFile job;
+  bool dumpConfig = false;
+
   unsigned threads = 1;
   unsigned streams = 0;
   unsigned eventsPerLaunch = 1;
@@ -30,6 +35,8 @@ struct Options {
   unsigned cpuStreams = 0;
 
   std::string data;
+  /// For a job that names no data directory.
+  std::string defaultData;
   std::uint64_t warmupEvents = 0;
   std::optional<std::uint64_t> maxEvents;
   std::optional<std::uint64_t> runForMinutes;
@@ -48,6 +55,10 @@ struct Options {
   bool overwrite = false;
 
   bool timing = false;
+  bool stats = false;
+  std::string json;
+  std::string trace;
+
   LaunchMode launchMode = LaunchMode::Graph;
   AllocatorOptions allocator;
   double watchdogSeconds = 60;

@@ -1,14 +1,15 @@
 #include "app/run/Run.h"
 
-#include <cmath>
-#include <csignal>
-
+#include "app/run/Assembly.h"
 #include "app/run/Devices.h"
+#include "app/run/JobText.h"
 #include "app/run/Latencies.h"
 #include "app/run/NvtxRanges.h"
+#include "app/run/ProgressBar.h"
 #include "app/run/Signals.h"
-#include "app/run/StandardJob.h"
+#include "app/run/Summary.h"
 #include "app/run/Timing.h"
+#include "app/run/Trace.h"
 #include "base/Log.h"
 #include "device/Profiler.h"
 #include "framework/EventProcessor.h"
@@ -20,79 +21,132 @@ constexpr int kFailed = 1;
 constexpr int kEventsRefused = 2;
 constexpr int kSignalled = 128;
 
-RunLength timedLength(const Options& options) {
-  RunLength length{options.maxEvents};
-  if (options.runForMinutes) length.time = std::chrono::minutes(*options.runForMinutes);
-  return length;
-}
-
-void announce(const Options& options, const Source& source, std::size_t slots) {
-  const auto events = options.maxEvents ? options.maxEvents : source.size();
-  std::string length = events ? fmt::format("{} events", *events) : "all events";
-  if (options.runForMinutes) length = fmt::format("for about {} minutes", *options.runForMinutes);
-  report("Processing {},{} with {} concurrent events and {} threads.", length,
-         options.warmupEvents != 0 ? fmt::format(" after {} events of warm up,", options.warmupEvents) : "",
-         slots * options.eventsPerLaunch, options.threads);
-}
-
-void summarise(const RunResult& result, const Schedule& schedule) {
-  const Tally& tally = result.tally;
-  for (std::size_t i = 0; i < tally.passed.size(); ++i) {
-    const Schedule::Node& node = schedule.nodes()[i];
-    if (!node.worker().isFilter()) continue;
-    report("Filter '{}': {} of {} events passed", node.label(), tally.passed[i], tally.passed[i] + tally.rejected[i]);
-  }
-  if (tally.refused != 0) report("{} of {} events were refused for being beyond a limit", tally.refused, tally.events);
-  if (result.interrupted) {
-    report("Interrupted by {} after {} events, which the outputs hold in full",
-           stopSignal() == SIGINT ? "SIGINT" : "SIGTERM", tally.events);
+/// Prints the exception that is being handled, and returns its text.
+std::string reportFailure() {
+  try {
+    throw;
+  } catch (const JobFailed& failure) {
+    // The reference's words, which scripts may look for.
+    report("\n----------\nCaught std::runtime_error\n{}", failure.what());
+    return failure.what();
+  } catch (...) {
+    std::string text = describe(std::current_exception());
+    printLine(text);
+    return text;
   }
 }
 
-void reportThroughput(const RunResult& result, unsigned threads) {
-  // The clock is given to the microsecond, and must not read 0.
-  const double seconds = std::max(1.0, std::round(result.seconds * 1e6)) / 1e6;
-  report("Processed {} events in {:e} seconds, throughput {:g} events/s, CPU usage per thread: {:.1f}%",
-         result.tally.events, seconds, static_cast<double>(result.tally.events) / seconds,
-         100 * result.cpuSeconds / seconds / threads);
-}
+/// One job, from its plugins to its last module's finish(), with whatever watches it.
+class Execution {
+ public:
+  /// `trace` and `json` may be null.
+  Execution(const Options& options, const Devices& devices, Trace* trace, JsonSummary* json)
+      : options_(options),
+        devices_(devices),
+        trace_(trace),
+        json_(json),
+        timing_(devices.slots.size()),
+        latencies_(devices.slots.size()),
+        ranges_(devices.slots.size()) {}
 
-RunResult process(const Options& options, const Devices& devices) {
+  RunResult run() {
+    Registry registry;
+    loadPlugins(registry, options_.job.plugins);
+    EventProcessor processor(registry, assembleJob(registry, options_).modules, processorOptions());
+    announce(processor.schedule().source());
+    if (options_.warmupEvents != 0) runWithProgress(processor, {.events = options_.warmupEvents, .warmUp = true});
+    RunLength length{options_.maxEvents};
+    if (options_.runForMinutes) length.time = std::chrono::minutes(*options_.runForMinutes);
+    RunResult result = runWithProgress(processor, length);
+    const Latencies::Summary latency = latencies_.summary();
+    if (json_ != nullptr) {
+      json_->addRun(result, processor.schedule(), devices_);
+      json_->add("latencySeconds",
+                 {{"median", latency.median}, {"percentile99", latency.percentile99}, {"maximum", latency.maximum}});
+    }
+    processor.finish();
+    reportOutcome(result, processor.schedule());
+    if (options_.stats) reportResources(result, devices_);
+    if (options_.timing) {
+      timing_.print(result.tally.events);
+      report("Latency of an event: median {:.0f} us, 99th percentile {:.0f} us, maximum {:.0f} us",
+             1e6 * latency.median, 1e6 * latency.percentile99, 1e6 * latency.maximum);
+    }
+    return result;
+  }
+
+ private:
+  ProcessorOptions processorOptions() {
+    ProcessorOptions setup{
+        options_.threads, devices_.slots, options_.eventsPerLaunch, {options_.launchMode, options_.timing}};
+    if (options_.timing) setup.monitors.push_back(&timing_);
+    if (options_.timing || json_ != nullptr) setup.monitors.push_back(&latencies_);
+    if (trace_ != nullptr) setup.monitors.push_back(trace_);
+    if (profiler::attached()) setup.monitors.push_back(&ranges_);
+    if (ProgressBar::wanted()) setup.progress = [this](std::uint64_t finished) { bar_->show(finished); };
+    setup.watchdog = std::chrono::duration<double>(options_.watchdogSeconds);
+    setup.stop = &catchStopSignals();
+    return setup;
+  }
+
+  void announce(const Source& source) const {
+    const auto events = options_.maxEvents ? options_.maxEvents : source.size();
+    std::string length = events ? fmt::format("{} events", *events) : "all events";
+    if (options_.runForMinutes) length = fmt::format("for about {} minutes", *options_.runForMinutes);
+    report("Processing {},{} with {} concurrent events and {} threads.", length,
+           options_.warmupEvents != 0 ? fmt::format(" after {} events of warm up,", options_.warmupEvents) : "",
+           devices_.slots.size() * options_.eventsPerLaunch, options_.threads);
+  }
+
+  RunResult runWithProgress(EventProcessor& processor, const RunLength& length) {
+    bar_.emplace(length.warmUp ? "Warm-up " : "", length.events ? length.events : processor.schedule().source().size(),
+                 length.time ? std::optional(length.time->count()) : std::nullopt);
+    RunResult result = processor.run(length);
+    bar_.reset();
+    return result;
+  }
+
+  const Options& options_;
+  const Devices& devices_;
+  Trace* trace_;
+  JsonSummary* json_;
+  Timing timing_;
+  Latencies latencies_;
+  NvtxRanges ranges_;
+  std::optional<ProgressBar> bar_;
+};
+
+int dump(const Options& options) {
   Registry registry;
-  registry.loadDirectory(Registry::standardDirectory());
-
-  const std::size_t slots = devices.slots.size();
-  Timing timing(slots);
-  Latencies latencies(slots);
-  NvtxRanges ranges(slots);
-  ProcessorOptions setup{options.threads, devices.slots, options.eventsPerLaunch, {options.launchMode, options.timing}};
-  if (options.timing) setup.monitors = {&timing, &latencies};
-  if (profiler::attached()) setup.monitors.push_back(&ranges);
-  setup.watchdog = std::chrono::duration<double>(options.watchdogSeconds);
-  setup.stop = &catchStopSignals();
-
-  EventProcessor processor(registry, standardJob(options), setup);
-  announce(options, processor.schedule().source(), slots);
-  if (options.warmupEvents != 0) processor.run({.events = options.warmupEvents, .warmUp = true});
-  RunResult result = processor.run(timedLength(options));
-  processor.finish();
-  summarise(result, processor.schedule());
-  if (options.timing) {
-    timing.print(result.tally.events);
-    const Latencies::Summary latency = latencies.summary();
-    report("Latency of an event: median {:.0f} us, 99th percentile {:.0f} us, maximum {:.0f} us", 1e6 * latency.median,
-           1e6 * latency.percentile99, 1e6 * latency.maximum);
-  }
-  return result;
+  loadPlugins(registry, options.job.plugins);
+  const AssembledJob job = assembleJob(registry, options);
+  printLine(dumpJob(Schedule(registry, job.modules, 1), options.job, job.data));
+  return 0;
 }
 
+/// The trace and the JSON summary are written after a failure too, when they are wanted most.
 int run(const Options& options) {
-  const Devices devices = startDevices(options);
-  const RunResult result = process(options, devices);
-  for (const auto& device : devices.all) device->shutDown();
-  reportThroughput(result, options.threads);
-  if (result.interrupted) return kSignalled + stopSignal();
-  return result.tally.refused != 0 ? kEventsRefused : 0;
+  std::optional<JsonSummary> json;
+  if (!options.json.empty()) json.emplace(options);
+  std::optional<Trace> trace;
+  std::optional<RunResult> result;
+  int status = kFailed;
+  std::string error;
+  try {
+    const Devices devices = startDevices(options);
+    if (!options.trace.empty()) trace.emplace(options.trace, devices.slots.size());
+    const RunResult finished = Execution(options, devices, trace ? &*trace : nullptr, json ? &*json : nullptr).run();
+    for (const auto& device : devices.all) device->shutDown();
+    status = finished.tally.refused != 0 ? kEventsRefused : 0;
+    if (finished.interrupted) status = kSignalled + stopSignal();
+    result = finished;
+  } catch (...) {
+    error = reportFailure();
+  }
+  if (trace) trace->write();
+  if (json) json->write(status, error);
+  if (result) reportThroughput(*result, options.threads);
+  return status;
 }
 
 }  // namespace
@@ -100,10 +154,8 @@ int run(const Options& options) {
 int runProgram(Program program, int argc, const char* const* argv) noexcept {
   try {
     const auto options = parseOptions(program, argc, argv);
-    return options ? run(*options) : 0;
-  } catch (const JobFailed& failure) {
-    // The reference's words, which scripts may look for.
-    report("\n----------\nCaught std::runtime_error\n{}", failure.what());
+    if (!options) return 0;
+    return options->dumpConfig ? dump(*options) : run(*options);
   } catch (...) {
     printLine(describe(std::current_exception()));
   }

@@ -3,6 +3,7 @@ hitstream_program(hitstream
     main.cpp
     Generate.cpp
     Subcommand.cpp
+    Jobs.cpp
     compare/Check.cpp
     compare/Command.cpp
     compare/Comparison.cpp
@@ -14,6 +15,7 @@ hitstream_program(hitstream
     compare/Tracks.cpp
     compare/Vertices.cpp
   USES
+    Hitstream::app
     Hitstream::pixel
     ZLIB::ZLIB
     Hitstream::simulation

@@ -1,0 +1,1 @@
+hitstream_plugin(filter SOURCES VertexFilter.cpp)

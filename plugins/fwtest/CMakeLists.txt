@@ -1,0 +1,1 @@
+hitstream_plugin(fwtest SOURCES Relay.cpp)

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "Modules.h"
+#include "base/Figures.h"
+#include "base/Log.h"
+#include "pixel/Clusters.h"
+#include "pixel/Topology.h"
+#include "pixel/Tracks.h"
+#include "pixel/Vertices.h"
+
+namespace hitstream::pixel {
+namespace {
+
+constexpr std::array<const char*, kLayers> kLayerNames{"hitsBPix1",    "hitsBPix2",    "hitsBPix3",    "hitsBPix4",
+                                                       "hitsFPixPos1", "hitsFPixPos2", "hitsFPixPos3", "hitsFPixNeg1",
+                                                       "hitsFPixNeg2", "hitsFPixNeg3"};
+
+/// Counts what each stage gives in the timed events.
+class StageCounts : public Module, public HasFigures {
+ public:
+  auto acquire(Step& step) const {
+    return std::tuple(step.download(step.get(clusters_).counts), step.download(step.get(hits_).layerStart),
+                      step.download(step.get(tracks_).statuses), step.download(step.get(vertices_).vertices));
+  }
+
+  void produce(Step& step, Arrived<Span<ClusterCounts>> clusters, Arrived<Span<std::uint32_t>> layerStart,
+               Arrived<List<TrackStatus>> tracks, Arrived<List<Vertex>> vertices) const {
+    if (step.event().warmUp) return;
+    Rows& rows = step.get(rows_);
+    std::size_t next = 0;
+    const auto note = [&](const char* name, std::uint64_t count) { add(rows, next++, {name, count, count}); };
+    const auto noteTracks = [&](const char* name, auto which) {
+      note(name, static_cast<std::uint64_t>(std::ranges::count_if(*tracks, which)));
+    };
+    note("events", 1);
+    note("digis", (*clusters)[0].digis);
+    note("modules", (*clusters)[0].modules);
+    note("clusters", (*clusters)[0].clusters);
+    for (unsigned i = 0; i < kLayers; ++i) note(kLayerNames[i], (*layerStart)[i + 1] - (*layerStart)[i]);
+    note("ntuplets", tracks->size());
+    noteTracks("fitted", [](TrackStatus track) { return track.fitted(); });
+    noteTracks("bad", [](TrackStatus track) { return track.quality() == Quality::Bad; });
+    noteTracks("duplicate", [](TrackStatus track) { return track.quality() == Quality::Duplicate; });
+    noteTracks("loose", [](TrackStatus track) { return track.quality() >= Quality::Loose; });
+    note("vertices", vertices->size());
+  }
+
+  Figures figures() const override {
+    Figures totals;
+    for (const Row& row : merged()) totals.emplace_back(row.name, figure(row.total));
+    return totals;
+  }
+
+  void finish(const JobEnd& /*end*/) override {
+    const Rows rows = merged();
+    if (rows.empty()) return;
+    const auto events = static_cast<double>(rows.front().total);
+    report("{:<24} {:>14} {:>14} {:>10}", "Counts", "total", "mean", "largest");
+    for (const Row& row : rows) {
+      report("  {:<22} {:14} {:14.1f} {:10}", row.name, row.total, static_cast<double>(row.total) / events,
+             row.largest);
+    }
+  }
+
+ private:
+  struct Row {
+    const char* name;
+    std::uint64_t total;
+    std::uint64_t largest;
+  };
+  using Rows = std::vector<Row>;
+
+  static void add(Rows& rows, std::size_t index, const Row& row) {
+    if (index == rows.size()) rows.push_back({row.name, 0, 0});
+    rows[index].total += row.total;
+    rows[index].largest = std::max(rows[index].largest, row.largest);
+  }
+
+  Rows merged() const {
+    Rows all;
+    rows_.forEach([&](const Rows& rows) {
+      for (std::size_t i = 0; i < rows.size(); ++i) add(all, i, rows[i]);
+    });
+    return all;
+  }
+
+  Reads<Clusters> clusters_ = input("clusters");
+  Reads<Hits> hits_ = input("hits");
+  Reads<Tracks> tracks_ = input("tracks");
+  Reads<Vertices> vertices_ = input("vertices");
+  PerSlot<Rows> rows_ = perSlot();
+};
+
+}  // namespace
+
+void addStageCounts(Registry& registry) {
+  registry.add<StageCounts>("StageCounts", "reports the counts through each stage");
+}
+
+}  // namespace hitstream::pixel

@@ -104,9 +104,32 @@ HS_INLINE Real fitPlane(const FitHit<Real>* hits, const SymmetricSolver<N, Real>
   return abs(smallest) / (root * scale * root * scale);
 }
 
+/// The fit weights each hit as CMS does, by a variance that is the one across the circle only at some azimuths. This
+/// adds to the covariance of the parameters what the true variances contribute beyond the `assumed` ones.
+template <int N, class Real>
+HS_INLINE void correctForWeights(const FitHit<Real>* hits, const ReferenceHelix<N, Real>& circle, const Real* assumed,
+                                 const SymmetricSolver<N, Real>& solver, const Real (&gradients)[3][N],
+                                 Real (&covariance)[3][3]) {
+  // How far each hit moves each parameter.
+  Real influence[3][N];
+  for (int parameter = 0; parameter < 3; ++parameter) {
+    const Real* row = covariance[parameter];
+    Real mixed[N];
+    for (int i = 0; i < N; ++i)
+      mixed[i] = row[0] * gradients[0][i] + row[1] * gradients[1][i] + row[2] * gradients[2][i];
+    solver.solve(mixed, influence[parameter]);
+  }
+  for (int i = 0; i < N; ++i) {
+    const Real excess = varianceAlong(hits[i], circle.unitX[i], circle.unitY[i], Real(0.0)) - assumed[i];
+    for (int k = 0; k < 9; ++k) {
+      covariance[k / 3][k % 3] = covariance[k / 3][k % 3] + influence[k / 3][i] * influence[k % 3][i] * excess;
+    }
+  }
+}
+
 /// Sets the circle's parameters and their covariance, and the paths and unit vectors of `circle`.
 template <int N, class Real>
-HS_INLINE void describeCircle(const FitHit<Real>* hits, const SymmetricSolver<N, Real>& solver,
+HS_INLINE void describeCircle(const FitHit<Real>* hits, const Real* variance, const SymmetricSolver<N, Real>& solver,
                               ReferenceHelix<N, Real>& circle, Helix<Real>& helix) {
   const Real q = circle.charge;
   const Real toCentre = sqrt(circle.centreX * circle.centreX + circle.centreY * circle.centreY);
@@ -134,6 +157,7 @@ HS_INLINE void describeCircle(const FitHit<Real>* hits, const SymmetricSolver<N,
   adjugate(information, covariance);
   const Real inverseDeterminant = 1.0 / dot<3>(information[0], covariance[0]);
   for (int i = 0; i < 9; ++i) covariance[i / 3][i % 3] = covariance[i / 3][i % 3] * inverseDeterminant;
+  correctForWeights<N>(hits, circle, variance, solver, gradients, covariance);
   setCircleCovariance(helix, covariance);
 }
 
@@ -206,7 +230,7 @@ HS_INLINE Helix<Real> riemannFit(const FitHit<Real>* hits, double field) {
 
   Helix<Real> helix;
   helix.chi2 = fitPlane<N>(hits, solver, circle);
-  describeCircle<N>(hits, solver, circle, helix);
+  describeCircle<N>(hits, variance, solver, circle, helix);
   fitTurnedLine<N>(hits, circle, perPower, helix);
   helix.chi2 = helix.chi2 * (1.0 / (2 * N - 5));
   helix.eta = asinh(helix.cotTheta);

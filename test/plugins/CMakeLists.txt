@@ -1,0 +1,11 @@
+# Runs the plugins from outside, and says what they should find. It is free of Catch2, so that fuzzers can use it.
+add_library(test_chain STATIC
+  support/Chain.cpp support/HitOracle.cpp support/Outcome.cpp support/RawEvents.cpp support/Toy.cpp
+  support/TrackOracle.cpp support/VertexOracle.cpp)
+target_include_directories(test_chain PUBLIC ${PROJECT_SOURCE_DIR}/test)
+target_link_libraries(test_chain PUBLIC Hitstream::framework Hitstream::simulation)
+add_dependencies(test_chain plugin_raw-to-cluster plugin_rechit plugin_ntuplet plugin_vertex plugin_transfer)
+
+hitstream_test(plugins
+  SOURCES BadDataTest.cpp ClusterTest.cpp FitTest.cpp NtupletTest.cpp SameBytesTest.cpp VertexTest.cpp
+  USES test_chain hwy::hwy)

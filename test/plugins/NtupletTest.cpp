@@ -1,0 +1,246 @@
+// From hits to ntuplets and their qualities.
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/support/Backends.h"
+#include "plugins/support/Oracles.h"
+#include "plugins/support/Toy.h"
+
+namespace hitstream::test {
+namespace {
+using namespace pixel;
+using Numbers = std::vector<unsigned>;
+
+struct Search {
+  Results results;
+  Workload workload;
+
+  std::size_t count(unsigned hits) const {
+    std::size_t total = 0;
+    for (const Outcome& event : results.events) total += std::ranges::count(event.tracks, hits, &Track::size);
+    return total;
+  }
+};
+
+/// The tracks, and the vertices that follow from them, must also be those of the oracles.
+Search search(Backend backend, const std::vector<HitList>& events, const Parameters& parameters = {}) {
+  static const Detector kDetector = [] {
+    Detector detector = toyDetector();
+    detector.beamSpot.position = {0.05F, -0.08F, 0.4F};
+    return detector;
+  }();
+  Search done{reconstruct({.backend = backend, .batchSize = 2}, kDetector, events, {.tracks = parameters}), {}};
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    INFO("event " << i + 1);
+    const Outcome& found = done.results.events[i];
+    Outcome expected{.tracks = expectedTracks(kDetector, events[i], found.tracks, parameters, done.workload)};
+    expectVertices(expected.tracks, {}, expected);
+    CHECK(difference(found, expected) == "");
+    CHECK(allFinite(found));
+  }
+  return done;
+}
+
+/// For each ntuplet, its hits and then its quality.
+std::vector<Numbers> listOf(const Outcome& outcome) {
+  std::vector<Numbers> list;
+  for (const Track& track : outcome.tracks) {
+    list.emplace_back(track.hits.begin(), track.hits.begin() + track.size)
+        .push_back(static_cast<unsigned>(track.quality));
+  }
+  return list;
+}
+
+constexpr unsigned kDuplicate = 1;
+constexpr unsigned kLoose = 2;
+
+/// Where particles go.
+struct Cone {
+  double phi;
+  double phiSpread;
+  double eta;
+  double etaSpread;
+  double zSpread;
+  double minPt;
+};
+
+constexpr Cone kEverywhere{0, math::kPi, 0, 2.6, 10, 0.3};
+
+/// A second hit a little further along the line from the beam, in a neighbouring module.
+Hit overlapOf(const Hit& hit, double zip) {
+  constexpr double kStretch = 1.02;
+  const auto [x, y, z, r] = hit.position;
+  Hit other = toyHit(hit.layer, kStretch * x, kStretch * y, zip + kStretch * (z - zip));
+  other.shape.module = hit.shape.module ^ 1;
+  return other;
+}
+
+/// With lost hits, overlaps, and cluster lengths on both sides of the cuts.
+void addParticles(HitList& hits, Random& random, unsigned count, const Cone& cone) {
+  const Blur blur{&random};
+  for (unsigned i = 0; i < count; ++i) {
+    const double pt = cone.minPt + random.exponential(1);
+    const Particle particle{pt * random.sign(), cone.phi + random.uniform(-cone.phiSpread, cone.phiSpread),
+                            std::sinh(cone.eta + random.uniform(-cone.etaSpread, cone.etaSpread)),
+                            random.gaussian(random.chance(0.1) ? 0.2 : 0.005),
+                            random.uniform(-cone.zSpread, cone.zSpread)};
+    for (Hit hit : hitsOf(particle, &blur)) {
+      if (random.chance(0.1)) continue;
+      const double length = 15.2 * std::abs(particle.cotTheta) + random.uniform(-10, 25);
+      hit.shape.sizeY = static_cast<std::int16_t>(random.chance(0.1) ? -length : length);
+      hits.push_back(hit);
+      if (random.chance(0.15)) hits.push_back(overlapOf(hit, particle.zip));
+    }
+  }
+}
+
+HitList eventOf(std::uint64_t seed, std::initializer_list<std::pair<unsigned, Cone>> groups) {
+  Random random(seed, 0);
+  HitList hits;
+  for (const auto& [count, cone] : groups) addParticles(hits, random, count, cone);
+  shuffle(hits, random);
+  return byModule(hits);
+}
+
+/// Sparse and crowded events, with jets in the barrel, on both sides of it and across the seam of the azimuth.
+std::vector<HitList> mixedEvents(std::uint64_t seed) {
+  return {eventOf(seed, {{10, kEverywhere}}), eventOf(seed + 1, {{300, kEverywhere}}),
+          eventOf(seed + 2, {{200, {math::kPi, 0.15, 0, 2.6, 13, 0.3}}}),
+          eventOf(seed + 3, {{15, {0, 0.02, 0.3, 0.03, 0.1, 0.5}},
+                             {15, {1, 0.02, 1.5, 0.05, 0.1, 0.5}},
+                             {15, {-2, 0.02, -2, 0.03, 0.1, 0.5}}})};
+}
+
+}  // namespace
+
+BACKEND_TEST("a clean barrel track gives itself and one duplicate") {
+  // It is so straight that the fishbone removes the doublets that jump a layer.
+  const HitList hits = hitsOf({20, 0.7, 0.4});
+  const auto without = [&](std::ptrdiff_t lost) {
+    HitList rest = hits;
+    rest.erase(rest.begin() + lost);
+    return rest;
+  };
+  const auto found = search(backend, {hits, without(0), without(1), without(2), without(3)}).results.events;
+  CHECK(listOf(found[0]) == std::vector<Numbers>{{0, 1, 2, 3, kLoose}, {1, 2, 3, kDuplicate}});
+  CHECK_FALSE(found[0].tracks.at(1).fitted);
+  for (std::size_t i = 1; i < found.size(); ++i) CHECK(listOf(found[i]) == std::vector<Numbers>{{0, 1, 2, kLoose}});
+
+  const auto quadruplets = search(backend, {hits, without(3)}, {{"minHits", 4}}).results.events;
+  CHECK(listOf(quadruplets[0]) == std::vector<Numbers>{{0, 1, 2, 3, kLoose}});
+  CHECK(quadruplets[1].tracks.empty());
+}
+
+BACKEND_TEST("the fishbone keeps the nearer of two overlapping hits") {
+  HitList hits = hitsOf({20, 0.7, 0.4});
+  hits.insert(hits.begin() + 1, overlapOf(hits[0], 0));
+  hits[1].shape.module = hits[0].shape.module + 1;
+  CHECK(listOf(search(backend, {hits}).results.events[0]) ==
+        std::vector<Numbers>{{1, 2, 3, 4, kLoose}, {2, 3, 4, kDuplicate}});
+}
+
+BACKEND_TEST("random events give the oracle's tracks") {
+  for (const std::uint64_t seed : {10, 20, 30}) {
+    const Search done = search(backend, mixedEvents(seed));
+    for (const unsigned hits : {3, 4, 5}) CHECK(done.count(hits) > 0);
+    CHECK(done.workload.killedEarly > 0);
+    CHECK(done.workload.acrossSeam > 0);
+    CHECK(done.workload.shorter > 0);
+    CHECK(done.workload.sharingDoublet > 0);
+    CHECK(done.workload.sharingHit > 0);
+  }
+}
+
+BACKEND_TEST("each parameter of the track finder acts as in the oracle") {
+  const std::vector<Parameters> variants{{{"minHits", 4}},
+                                         {{"minHits", 5}},
+                                         {{"jumps", false}},
+                                         {{"forwardJumps", false}},
+                                         {{"clusterSizeCuts", false}},
+                                         {{"idealConditions", false}},
+                                         {{"z0Cut", false}},
+                                         {{"ptCut", false}},
+                                         {{"clusterSizeCuts", false}, {"z0Cut", false}, {"ptCut", false}},
+                                         {{"maxZ0", 5.0}, {"doubletMinPt", 0.9}},
+                                         {{"minMomentum", 0.3}, {"barrelTheta", 0.004}, {"forwardTheta", 0.001}},
+                                         {{"maxCurvature", 0.01}, {"layer1MaxDistance", 0.4}, {"maxDistance", 0.05}},
+                                         {{"earlyFishbone", false}},
+                                         {{"earlyFishbone", false}, {"lateFishbone", true}},
+                                         {{"earlyFishbone", false}, {"lateFishbone", true}, {"gapTest", true}},
+                                         {{"fishboneCos2", 0.999}},
+                                         {{"gapTest", true}},
+                                         {{"fitHits", 5}},
+                                         {{"fit", std::string("riemann")}, {"chi2Scale", 45.0}},
+                                         {{"fit", std::string("riemann")}, {"fitHits", 5}}};
+  const std::vector<HitList> events = mixedEvents(40);
+  const Search usual = search(backend, events);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    INFO("variant " << i << ", with " << variants[i].names().front());
+    const Search done = search(backend, events, variants[i]);
+    CHECK(difference(done.results.events, usual.results.events) != "");
+    CHECK((done.workload.killedLate > 0) == variants[i].contains("lateFishbone"));
+  }
+  search(backend, events, {{"lateFishbone", true}});
+}
+
+BACKEND_TEST("dense jets give the oracle's tracks") {
+  const std::vector<HitList> events{eventOf(50, {{45, {1, 0.02, 0.2, 0.1, 0.1, 2}}}),
+                                    eventOf(51, {{45, {math::kPi, 0.02, -2, 0.2, 0.1, 2}}}),
+                                    eventOf(52, {{140, {math::kPi, 0.025, 0, 0.8, 0.5, 2}}})};
+  for (const HitList& event : events) {
+    CHECK(search(backend, {event}).workload.widestJunction > (&event == &events.back() ? 128 : 32));
+  }
+  search(backend, {events[0], events[1]}, {{"earlyFishbone", false}, {"lateFishbone", true}});
+  search(backend, {events[0], events[1]}, {{"minHits", 4}, {"z0Cut", false}});
+}
+
+BACKEND_TEST("an event with more ntuplets than room is redone in full") {
+  const HitList quiet = eventOf(60, {{20, kEverywhere}});
+  const HitList tangle = eventOf(61, {{20, {2, 0.001, 0.5, 0.001, 0, 20}}});
+  const Search done = search(backend, {quiet, tangle, tangle, quiet, quiet}, {{"earlyFishbone", false}});
+  CHECK(done.results.redone >= 2);
+  CHECK(done.results.events[1].tracks.size() > 32'768);
+}
+
+BACKEND_TEST("six-hit ntuplets are fitted and cleaned like five-hit ones") {
+  const HitList hits = hitsOf({3, -1, 2.1});
+  REQUIRE(hits.size() == 6);
+  const Outcome found = search(backend, {hits}).results.events[0];
+  CHECK(listOf(found).at(0) == Numbers{0, 1, 2, 3, 4, 5, kLoose});
+  CHECK(found.tracks[0].fit.signedPt == Approx(3).epsilon(1e-3));
+  CHECK(std::ranges::count(found.tracks, Quality::Loose, &Track::quality) == 1);
+
+  const HitList jets = eventOf(70, {{12, {0, 0.03, 1.48, 0.04, 0.1, 1}}, {12, {3, 0.03, -1.48, 0.04, 0.1, 1}}});
+  CHECK(search(backend, {jets}).count(6) > 5);
+  CHECK(search(backend, {jets}, {{"earlyFishbone", false}, {"fitHits", 5}}).count(6) > 5);
+}
+
+BACKEND_TEST("collinear and coincident hits give finite results") {
+  std::vector<HitList> events(5);
+  for (const double phi : {0.0, 0.3, 1.0, math::kPi / 4, math::kPi / 2, 2.0, math::kPi, -2.5}) {
+    for (const Hit& hit : hitsOf({1e4, phi, 0})) {
+      const double r = hit.position.r;
+      events[0].push_back(toyHit(hit.layer, r * std::cos(phi), r * std::sin(phi), 0));
+    }
+  }
+  // Each hit three times over makes ties in every cleaning.
+  for (const Particle& particle : {Particle{1, 1, 0}, {-1, 2, 3.4}, {2, -1, 1.9, 0, 9}}) {
+    for (const Hit& hit : hitsOf(particle)) events[1].insert(events[1].end(), 3, hit);
+  }
+  for (unsigned layer = 0; layer < kLayers; ++layer) {
+    events[2].insert(events[2].end(), 3, toyHit(layer, 3, 4, 16));
+    events[3].insert(events[3].end(), 3, toyHit(layer, 0, 0, 0));
+    events[4].push_back(toyHit(layer, 5 * std::cos(0.001 * layer), 5 * std::sin(0.001 * layer), 4.0 * layer));
+  }
+  for (HitList& event : events) event = byModule(event);
+  CHECK(search(backend, events).count(5) > 0);
+  const Parameters open{{"z0Cut", false}, {"ptCut", false}, {"barrelTheta", 1.0}, {"layer1MaxDistance", 10.0}};
+  for (const char* method : {"brokenLine", "riemann"}) {
+    Parameters parameters = open;
+    parameters.set("fit", std::string(method));
+    search(backend, events, parameters);
+  }
+}
+
+}  // namespace hitstream::test

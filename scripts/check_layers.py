@@ -16,9 +16,10 @@ USES: dict[str, tuple[str, ...]] = {
     "src/device": ("src/kernel",),
     "src/framework": ("src/device", TBB),
     "src/pixel": ("src/kernel",),
+    "src/results": ("src/pixel",),
     "src/simulation": ("src/pixel",),
-    "src/app": ("src/framework", "src/pixel", "src/simulation"),
-    PLUGIN: ("src/framework", "src/pixel"),
+    "src/app": ("src/framework", "src/pixel", "src/results", "src/simulation"),
+    PLUGIN: ("src/framework", "src/pixel", "src/results"),
 }
 CUDA_FOLDER = "src/device/cuda"
 SUFFIXES = {".h", ".hpp", ".cpp", ".cc", ".inc", ".cu", ".cuh"}

@@ -1,1 +1,1 @@
-hitstream_plugin(source SOURCES EventList.cpp RawSource.cpp)
+hitstream_plugin(source SOURCES RawSource.cpp)

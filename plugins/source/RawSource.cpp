@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "EventList.h"
+#include "base/EventList.h"
 #include "base/Files.h"
 #include "base/Log.h"
 #include "framework/Plugin.h"

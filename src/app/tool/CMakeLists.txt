@@ -14,9 +14,13 @@ hitstream_program(hitstream
     compare/Results.cpp
     compare/Tracks.cpp
     compare/Vertices.cpp
+    inspect/Command.cpp
+    inspect/DataDirectory.cpp
+    inspect/ResultFile.cpp
   USES
     Hitstream::app
     Hitstream::pixel
+    Hitstream::results
     ZLIB::ZLIB
     Hitstream::simulation
     CLI11::CLI11)

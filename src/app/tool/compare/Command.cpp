@@ -44,8 +44,8 @@ void declareOptions(CLI::App& command, Options& options) {
 
 Subcommand::Action declare(CLI::App& command) {
   const auto arguments = std::make_shared<Arguments>();
-  command.add_option("A", arguments->a, "A folder of result tables, plain or gzipped")->required();
-  command.add_option("B", arguments->b, "The folder to compare it with")->required();
+  command.add_option("A", arguments->a, "An HDF5 result file, or a folder of CSV tables, plain or gzipped")->required();
+  command.add_option("B", arguments->b, "The file or folder to compare it with")->required();
   declareOptions(command, arguments->options);
   return [arguments] {
     const auto a = openResults(arguments->a);

@@ -44,7 +44,7 @@ void checkPresence(const Table<Row>& a, const Table<Row>& b, Checks& checks) {
     const char* where = a.exists() ? "B" : "A";
     return fmt::format("the {} table is missing from {}", Row::kTable, a.exists() || b.exists() ? where : "A and B");
   };
-  if (checks.options.allowMissing && !inBoth(a, b)) {
+  if (!inBoth(a, b) && (checks.options.allowMissing || (!a.lost() && !b.lost()))) {
     report("Not compared: {}", absence());
   } else {
     checks.tables.expect(inBoth(a, b), [&] { return absence() + " (see --allowMissing)"; });

@@ -44,10 +44,13 @@ class Results {
   virtual std::unique_ptr<TableReader> open(std::string_view table,
                                             std::span<const std::string_view> columns) const = 0;
 
+  /// Whether the lack of a table is a choice of the job, rather than a loss.
+  virtual bool leavesOut(std::string_view /*table*/) const { return false; }
+
   virtual std::vector<HistogramFile> histogramFiles() const { return {}; }
 };
 
-/// The results at `path`, which is a folder of CSV tables. Throws InputError.
+/// The results at `path`, which is a folder of CSV tables or an HDF5 file. Throws InputError.
 std::unique_ptr<Results> openResults(const std::filesystem::path& path);
 
 }  // namespace hitstream::compare

@@ -17,7 +17,7 @@ inline constexpr double kNoMoreEvents = std::numeric_limits<double>::infinity();
 template <class Row>
 class Table {
  public:
-  explicit Table(const Results& results) {
+  explicit Table(const Results& results) : leftOut_(results.leavesOut(Row::kTable)) {
     std::array<std::string_view, kColumns.size()> names;
     std::ranges::transform(kColumns, names.begin(), &Column<Row>::name);
     reader_ = results.open(Row::kTable, names);
@@ -26,6 +26,7 @@ class Table {
   }
 
   bool exists() const { return reader_ != nullptr; }
+  bool lost() const { return !exists() && !leftOut_; }
   double nextEvent() const { return ahead_.event; }
 
   /// Makes rows() those of `event`, which must not lie beyond nextEvent().
@@ -68,6 +69,7 @@ class Table {
     return value;
   }
 
+  bool leftOut_;
   std::unique_ptr<TableReader> reader_;
   Row ahead_{};
   std::vector<Row> rows_;

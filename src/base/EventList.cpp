@@ -1,4 +1,4 @@
-#include "EventList.h"
+#include "base/EventList.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,0 +1,1 @@
+hitstream_plugin(hits-source SOURCES HitsSource.cpp)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace hitstream::results {
+
+inline constexpr const char* kFormatName = "hitstream-results";
+/// Rises when a column changes its meaning or goes.
+inline constexpr std::int64_t kFormatVersion = 1;
+
+/// How a result file was made: its attributes. Nothing here depends on the time, the threads or the backend.
+struct Provenance {
+  static constexpr std::int64_t kUnknown = -1;
+
+  std::string release{};
+  /// The text of the whole job.
+  std::string job{};
+  /// The data directory.
+  std::string data{};
+  /// See conditionsChecksums().
+  std::string conditions{};
+  /// In the whole input, however few the job took.
+  std::int64_t inputEvents = kUnknown;
+  /// 0 or 1.
+  std::int64_t interrupted = 0;
+
+  /// Calls f(attribute name, member).
+  template <class Self, class F>
+  static void forEach(Self& self, F f) {
+    f("hitstream_version", self.release);
+    f("job", self.job);
+    f("data", self.data);
+    f("conditions", self.conditions);
+    f("input_events", self.inputEvents);
+    f("interrupted", self.interrupted);
+  }
+};
+
+/// A line for each conditions file that `directory` holds: its CRC-32, a space and its name.
+std::string conditionsChecksums(const std::filesystem::path& directory);
+
+}  // namespace hitstream::results

@@ -1,0 +1,59 @@
+// Runs the programs on the built-in sample. It is not in Python, so that it can run wherever the build is moved to.
+
+#include <cstdlib>
+
+#include "base/Files.h"
+#include "device/Gpus.h"
+#include "support/Catch.h"
+#include "support/Places.h"
+
+namespace hitstream {
+namespace {
+namespace fs = std::filesystem;
+
+std::string forShell(const fs::path& path) {
+  std::string text = "'";
+  for (const char c : path.string()) text += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return text + "'";
+}
+
+void runIn(const fs::path& directory, const std::string& program, const std::string& arguments) {
+  makeDirectory(directory);
+  const fs::path build = test::buildDirectory();
+  const std::string command = "cd " + forShell(directory) + " && " + forShell(build / "bin" / program) + " --data " +
+                              forShell(build / "share/hitstream/sample") + " --maxEvents 3 --csv . --output r.h5 " +
+                              arguments + " >log 2>&1";
+  const int status = std::system(command.c_str());
+  INFO(test::readText(directory / "log"));
+  REQUIRE(status == 0);
+}
+
+bool haveSameBytes(const fs::path& a, const fs::path& b) { return readFile(a) == readFile(b); }
+
+void checkAgainstOneCore(const std::string& program) {
+  const test::TemporaryDirectory folder;
+  const std::string fromRaw = "--keep hits,clusters,digis,errors";
+  const std::string fromHits = "--keep hits --hits ../raw/hits.csv";
+  const std::string parallel = " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2";
+  runIn(folder / "raw", "serial", fromRaw);
+  runIn(folder / "raw-parallel", program, fromRaw + parallel);
+  runIn(folder / "hits", "serial", fromHits);
+  runIn(folder / "hits-parallel", program, fromHits + parallel);
+  CHECK(haveSameBytes(folder / "raw/r.h5", folder / "raw-parallel/r.h5"));
+  CHECK(haveSameBytes(folder / "hits/r.h5", folder / "hits-parallel/r.h5"));
+  CHECK(haveSameBytes(folder / "raw/tracks.csv", folder / "hits-parallel/tracks.csv"));
+  CHECK(fs::file_size(folder / "raw/tracks.csv") > 100'000);
+}
+
+TEST_CASE("Result files from raw data and from hits have the bytes of one core") { checkAgainstOneCore("serial"); }
+
+TEST_CASE("Result files from raw data and from hits have the bytes of one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) {
+    test::skip(gpus.problem);
+    return;
+  }
+  checkAgainstOneCore("cuda");
+}
+
+}  // namespace
+}  // namespace hitstream

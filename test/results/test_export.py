@@ -1,0 +1,95 @@
+"""scripts/export.py"""
+
+import json
+import shutil
+import sys
+
+import h5py
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import uproot
+from result_files import SAMPLE, disk_of, read_tables
+
+import export
+from places import SCRIPTS, run
+
+
+def script(*arguments, status=0, **options):
+    done = run(sys.executable, SCRIPTS / "export.py", *arguments, **options)
+    assert (done.returncode, done.stderr) == (status, ""), done.stdout
+    return done.stdout
+
+
+def assert_same(found, expected):
+    assert list(found) == list(expected)
+    for name, values in expected.items():
+        assert found[name].dtype == values.dtype
+        assert np.array_equal(found[name], values), name
+
+
+def test_both_formats_read_back_the_same_over_several_blocks(results, tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "BLOCK_ROWS", 50_000)
+    export.export(results / "results.h5", tmp_path / "r.root", tmp_path / "parquet", overwrite=False)
+    tables = read_tables(results / "results.h5")
+    with uproot.open(tmp_path / "r.root") as root:
+        for name, columns in tables.items():
+            assert root[name].classname == "TTree"
+            assert_same({branch.name: branch.array(library="np") for branch in root[name].branches}, columns)
+        assert root["provenance/data"] == str(SAMPLE.resolve())
+        assert json.loads(root["columns"])["tracks"]["pt"]["unit"] == "GeV"
+    for name, columns in tables.items():
+        table = pq.read_table(tmp_path / f"parquet/{name}.parquet")
+        assert_same({column: table[column].to_numpy() for column in table.column_names}, columns)
+        assert table.schema.metadata[b"format_version"] == b"1"
+    assert pq.read_schema(tmp_path / "parquet/hits.parquet").field("x").metadata[b"unit"] == b"cm"
+    assert pq.read_metadata(tmp_path / "parquet/digis.parquet").num_row_groups > 1
+
+
+@pytest.fixture
+def small(results, tmp_path):
+    path = shutil.copy(results / "results.h5", tmp_path / "small.h5")
+    with h5py.File(path, "r+") as file:
+        for name in export.OPTIONAL_TABLES:
+            del file[name]
+    return path
+
+
+def test_replaces_an_export_only_when_told_to_and_then_whole(small, tmp_path):
+    folder = tmp_path / "parquet"
+    folder.mkdir()
+    (folder / "hits.parquet").write_text("earlier")
+    (folder / "notes.txt").write_text("mine")
+    assert "hits.parquet already exists" in script(small, "--parquet", folder, status=1)
+    script(small, "--parquet", folder, "--overwrite")
+    assert sorted(path.stem for path in folder.iterdir()) == ["events", "notes", "tracks", "vertices"]
+
+
+@pytest.mark.parametrize("flag", ["--root", "--parquet"])
+def test_a_full_disk_leaves_no_file(small, tmp_path, flag):
+    assert "File too large" in script(small, flag, tmp_path / "out", status=1, preexec_fn=disk_of(100_000))
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [small]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda file: file.attrs.pop("format"), "not one of Hitstream's results"),
+        (lambda file: file.attrs.modify("format_version", 2), "format version 2"),
+        (lambda file: file.pop("vertices"), "the table vertices is missing"),
+        (lambda file: file.pop("tracks/pt"), "tracks/pt is missing"),
+        (lambda file: file["tracks/pt"].resize((5,)), "from 5 to"),
+    ],
+)
+def test_refuses_a_broken_file(small, tmp_path, damage, cause):
+    with h5py.File(small, "r+") as file:
+        damage(file)
+    with pytest.raises(export.ExportError, match=cause):
+        export.export(small, tmp_path / "r.root", None, overwrite=False)
+
+
+def test_refuses_other_files_and_its_own_input(small, tmp_path):
+    with pytest.raises(export.ExportError, match="not an HDF5 file"):
+        export.export(SAMPLE / "raw.bin", tmp_path / "r.root", None, overwrite=False)
+    with pytest.raises(export.ExportError, match="is the input"):
+        export.export(small, small, None, overwrite=True)

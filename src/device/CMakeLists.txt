@@ -9,3 +9,8 @@ hitstream_layer(device
           Queue.cpp Recorder.cpp Staging.cpp ${cuda_driver}
   CUDA_SOURCES cuda/Deliver.cu
   USES Hitstream::kernel)
+
+# A library of its own, since only tests use it.
+hitstream_layer(simulator
+  SOURCES simulated/AddressSpace.cpp simulated/Machine.cpp simulated/Simulator.cpp
+  USES Hitstream::device)

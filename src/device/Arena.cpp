@@ -51,6 +51,8 @@ void Arena::reset() {
 void Arena::release() {
   singles_.clear();
   chunks_.clear();
+  // Memory is short, so none is to be taken ahead of need.
+  chunkMark_ = 0;
 }
 
 }  // namespace hitstream

@@ -37,6 +37,8 @@ CachingAllocator::~CachingAllocator() { emptyCache(); }
 
 std::size_t CachingAllocator::sizeClass(std::size_t bytes) {
   constexpr std::size_t kSmallest = 256;
+  // Rounding up would wrap around, to a block that is too small.
+  if (bytes > std::numeric_limits<std::size_t>::max() / 2) return bytes;
   const std::size_t step = std::max(kSmallest, std::bit_floor(bytes) / 4);
   return std::max(kSmallest, (bytes + step - 1) / step * step);
 }

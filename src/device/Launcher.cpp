@@ -1,14 +1,27 @@
 #include "device/Launcher.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/Error.h"
+#include "device/KernelFault.h"
 
 namespace hitstream {
 namespace {
+
 constexpr std::size_t kMaxKnownSequences = 16;
 constexpr std::uint32_t kMaxBlocks = 0x7fffffff;
 constexpr std::uint32_t kMaxThreads = 1024;
+
+/// Makes sure that the device is sound, and that no other kernel runs until the lock is released. A fault surfaces on
+/// every queue, so only then can it be blamed on the next kernel.
+std::unique_lock<std::mutex> runAlone(const Queue& queue) {
+  static constinit std::mutex turn;
+  std::unique_lock lock(turn);
+  queue.driver().synchronize(queue.stream());
+  return lock;
+}
+
 }  // namespace
 
 void Launcher::check(const KernelInfo& kernel, std::uint32_t blocks) const {
@@ -32,6 +45,9 @@ void Launcher::run(std::span<const Launch> sequence) {
 }
 
 void Launcher::runDirectly(const Launch& launch) {
+  const bool synchronous = options_.mode == LaunchMode::Synchronous && !queue_.driver().isHost();
+  const auto lock = synchronous ? runAlone(queue_) : std::unique_lock<std::mutex>();
+  const auto context = [&] { return fmt::format("kernel {} of module '{}'", launch.kernel->name, launch.origin); };
   try {
     if (options_.timed) {
       Fence begin = queue_.record(true);
@@ -40,9 +56,13 @@ void Launcher::runDirectly(const Launch& launch) {
     } else {
       queue_.driver().launch(queue_.stream(), launch);
     }
-    if (options_.mode == LaunchMode::Synchronous) queue_.driver().synchronize(queue_.stream());
+    if (synchronous) queue_.driver().synchronize(queue_.stream());
+  } catch (const DeviceFault& fault) {
+    if (synchronous) throw KernelFault("{}: {}", context(), fault.what());
+    // Naming this kernel would blame it for an earlier one.
+    throw;
   } catch (...) {
-    rethrowWithContext(fmt::format("kernel {} of module '{}'", launch.kernel->name, launch.origin));
+    rethrowWithContext(context());
   }
 }
 

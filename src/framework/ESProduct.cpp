@@ -7,7 +7,8 @@
 namespace hitstream::detail {
 
 struct DeviceCopies::Copy {
-  const Device* device;
+  /// Tells the device. The buffer keeps it alive, so that no later device can have the same address.
+  const Context* context;
   Copy* older;
   Buffer buffer;
   std::vector<std::byte*> addresses;
@@ -18,19 +19,19 @@ struct DeviceCopies::Copy {
 DeviceCopies::DeviceCopies() = default;
 DeviceCopies::~DeviceCopies() = default;
 
-DeviceCopies::Copy* DeviceCopies::find(const Device& device) const {
+DeviceCopies::Copy* DeviceCopies::find(const Context& context) const {
   Copy* copy = newest_.load(std::memory_order_acquire);
-  while (copy != nullptr && copy->device != &device) copy = copy->older;
+  while (copy != nullptr && copy->context != &context) copy = copy->older;
   return copy;
 }
 
 std::span<std::byte* const> DeviceCopies::get(Device& device, const Queue& queue,
                                               const std::function<Columns()>& columns) {
   constexpr std::size_t kAlignment = 256;
-  Copy* copy = find(device);
+  Copy* copy = find(queue.context());
   if (copy == nullptr) {
     const std::scoped_lock lock(mutex_);
-    copy = find(device);
+    copy = find(queue.context());
     if (copy == nullptr) {
       const Columns sources = columns();
       std::size_t bytes = 0;
@@ -46,7 +47,8 @@ std::span<std::byte* const> DeviceCopies::get(Device& device, const Queue& queue
       }
       queue.driver().upload(queue.stream(), buffer.data(), staged.data(), bytes);
       // The copy is published only together with its recorded fence.
-      copies_.emplace_back(new Copy{&device, newest_, std::move(buffer), std::move(addresses), queue.record()});
+      copies_.emplace_back(
+          new Copy{&queue.context(), newest_, std::move(buffer), std::move(addresses), queue.record()});
       newest_.store(copies_.back().get(), std::memory_order_release);
       return copies_.back()->addresses;
     }

@@ -27,7 +27,7 @@ class DeviceCopies {
 
  private:
   struct Copy;
-  Copy* find(const Device& device) const;
+  Copy* find(const Context& context) const;
 
   /// Guards uploads. Readers follow `newest_` without it.
   std::mutex mutex_;

@@ -24,11 +24,28 @@ std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first,
     if (passEnd < first + most && Clock::now() >= *deadline_) end = std::min(end, passEnd);
   }
   if (first >= end || stopped_) return {Answer::Ended, 0};
-  if (first >= supply.ready) return {Answer::Later, 0};
-  for (const Schedule::Node& node : schedule_.nodes()) {
-    if (!warmUp_ && !node.worker().module().admits(first)) return {Answer::Later, 0};
-  }
+  if (first >= supply.ready || objector(first) != nullptr) return {Answer::Later, 0};
   return {Answer::Events, static_cast<unsigned>(std::min<std::uint64_t>(most, std::min(end, supply.ready) - first))};
+}
+
+const Module* EventFeed::objector(std::uint64_t ordinal) const {
+  if (warmUp_) return nullptr;
+  for (const Schedule::Node& node : schedule_.nodes()) {
+    const Module& module = node.worker().module();
+    if (!module.admits(ordinal)) return &module;
+  }
+  return nullptr;
+}
+
+EventId EventFeed::identify(std::uint64_t ordinal) const {
+  try {
+    EventId event = schedule_.source().identify(ordinal);
+    event.ordinal = ordinal;
+    event.warmUp = warmUp_;
+    return event;
+  } catch (...) {
+    rethrowWithContext(fmt::format("after {} events, module '{}'", ordinal, schedule_.source().label()));
+  }
 }
 
 EventFeed::Answer EventFeed::take(unsigned most, std::vector<EventId>& events) {
@@ -39,11 +56,7 @@ EventFeed::Answer EventFeed::take(unsigned most, std::vector<EventId>& events) {
     const auto [answer, count] = available(first, most);
     if (answer != Answer::Events) return answer;
     if (!next_.compare_exchange_weak(first, first + count)) continue;
-    for (std::uint64_t ordinal = first; ordinal < first + count; ++ordinal) {
-      EventId& event = events.emplace_back(schedule_.source().identify(ordinal));
-      event.ordinal = ordinal;
-      event.warmUp = warmUp_;
-    }
+    for (std::uint64_t ordinal = first; ordinal < first + count; ++ordinal) events.push_back(identify(ordinal));
     return answer;
   }
 }

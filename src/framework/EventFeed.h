@@ -37,6 +37,9 @@ class EventFeed {
   /// Whether take() would now give something other than Later.
   bool ready(unsigned most) const;
 
+  /// The module that does not admit the next event, or null.
+  const Module* heldBackBy() const { return objector(next_); }
+
   /// Returns events that were taken but cannot be processed by their slot. They are handed out first.
   void giveBack(std::span<const EventId> events);
   bool hasReturned() const { return hasReturned_; }
@@ -49,6 +52,8 @@ class EventFeed {
  private:
   /// How many events from `first` on can start.
   std::pair<Answer, unsigned> available(std::uint64_t first, unsigned most) const;
+  const Module* objector(std::uint64_t ordinal) const;
+  EventId identify(std::uint64_t ordinal) const;
   bool takeReturned(unsigned most, std::vector<EventId>& events);
 
   const Schedule& schedule_;

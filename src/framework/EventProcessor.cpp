@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/Log.h"
+#include "device/KernelFault.h"
 #include "framework/Poller.h"
 #include "framework/Watchdog.h"
 #include "framework/WorkerPool.h"
@@ -19,6 +20,17 @@ constexpr std::chrono::milliseconds kSupervisionInterval{50};
 constexpr unsigned kMaxBatchSize = 65535;
 
 double processCpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+template <class Kind>
+bool is(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Kind&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
 
 ProcessorOptions checked(ProcessorOptions options) {
   if (options.threads == 0 || options.slots.empty() || options.batchSize == 0 || options.batchSize > kMaxBatchSize) {
@@ -137,12 +149,16 @@ void EventProcessor::Engine::supervise() {
   std::unique_lock lock(mutex_);
   while (!allStopped_.wait_for(lock, kSupervisionInterval, [this] { return active_ == 0; })) {
     lock.unlock();
-    std::uint64_t finished = 0;
-    for (unsigned i = 0; i < slotCount(); ++i) {
-      watchdog.look(i, runners_[i].slot->position());
-      finished += runners_[i].finished.load(std::memory_order_relaxed);
-    }
     try {
+      std::uint64_t finished = 0;
+      bool busy = false;
+      for (unsigned i = 0; i < slotCount(); ++i) {
+        const Slot::Position position = runners_[i].slot->position();
+        watchdog.look(i, position);
+        busy = busy || position.event != 0;
+        finished += runners_[i].finished.load(std::memory_order_relaxed);
+      }
+      watchdog.lookAtFeed(finished, busy ? nullptr : feed_->heldBackBy());
       if (options_.progress) options_.progress(finished);
     } catch (...) {
       fail(std::current_exception());
@@ -157,6 +173,8 @@ void EventProcessor::Engine::throwFailure() {
     schedule_.source().failed(inFlightAtFailure_);
   } catch (const std::exception& error) {
     report("The events in flight could not be saved: {}", error.what());
+  } catch (...) {
+    printLine("The events in flight could not be saved");
   }
   try {
     std::rethrow_exception(failure_);
@@ -230,7 +248,7 @@ bool EventProcessor::Engine::recover(unsigned index) {
   Runner& runner = runners_[index];
   if (std::exchange(runner.wait, Wait::Nothing) != Wait::Drain) return suspend(index, Wait::Drain);
   const std::exception_ptr trouble = std::exchange(runner.trouble, nullptr);
-  if (!failed_ && runner.slot->canRestart() && (!runner.alone || runner.taken.size() > 1)) {
+  if (!failed_ && runner.slot->canRestart() && (!runner.alone || runner.batchSize > 1)) {
     return copeWithShortage(index);
   }
   fail(trouble);
@@ -266,7 +284,7 @@ bool EventProcessor::Engine::copeWithShortage(unsigned index) {
     return false;
   }
   if (std::exchange(runner.alone, true)) {
-    runner.batchSize = static_cast<unsigned>(runner.taken.size() / 2);
+    runner.batchSize = std::max(1U, static_cast<unsigned>(runner.taken.size() / 2));
     runner.slot->shrink(runner.batchSize);
     report("Short of memory on {}: going on with {} events a launch", runner.slot->device().driver().name(),
            runner.batchSize);
@@ -284,7 +302,9 @@ bool EventProcessor::Engine::deactivate(Runner& runner) {
 
 void EventProcessor::Engine::fail(const std::exception_ptr& error) {
   const std::scoped_lock lock(mutex_);
-  if (!failure_) failure_ = error;
+  // Other slots may meet a fault before the one that caused it has told of it.
+  const bool explains = failure_ && is<KernelFault>(error) && is<DeviceFault>(failure_) && !is<KernelFault>(failure_);
+  if (!failure_ || explains) failure_ = error;
   failed_ = true;
 }
 

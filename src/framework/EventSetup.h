@@ -12,7 +12,7 @@
 namespace hitstream {
 
 /// The versions of one condition, each valid from some event number on. The values stay on the host. A version's
-/// device copies are freed when a later version has been asked for and its own last reader has finished.
+/// device copies are freed when another version has been asked for and its own last reader has finished.
 template <class T>
 class Versions {
  public:
@@ -38,10 +38,8 @@ class Versions {
     std::shared_ptr<const ESProduct<T>> previous;
     const std::scoped_lock lock(mutex_);
     auto product = version.live.lock();
-    if (!product) {
-      version.live = product = std::make_shared<ESProduct<T>>(version.value);
-      previous = std::exchange(newest_, product);
-    }
+    if (!product) version.live = product = std::make_shared<ESProduct<T>>(version.value);
+    if (product != newest_) previous = std::exchange(newest_, product);
     return product;
   }
 
@@ -54,7 +52,7 @@ class Versions {
   std::map<std::uint64_t, Version> versions_;
   std::unique_ptr<const ESProduct<T>> only_;
   mutable std::mutex mutex_;
-  /// Keeps the current version on the devices between events.
+  /// Keeps the version that was last asked for on the devices between events.
   mutable std::shared_ptr<const ESProduct<T>> newest_;
 };
 

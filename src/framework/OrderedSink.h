@@ -11,6 +11,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/Error.h"
+
 namespace hitstream {
 
 /// Passes what an output module makes of each event to a thread of its own, in event order. No worker waits for it:
@@ -37,10 +39,14 @@ class OrderedSink {
     if (ordinal == written_) arrived_.notify_one();
   }
 
-  /// Waits until everything is written. Throws if a write has failed.
+  /// Waits until everything is written. Throws if a write has failed, or if an ordinal never came.
   void finish() {
     stop();
     if (failure_) std::rethrow_exception(failure_);
+    if (!failed_ && !waiting_.empty()) {
+      throw Error("{} events are not written, since that with the ordinal {} never came", waiting_.size(),
+                  written_.load());
+    }
   }
 
  private:

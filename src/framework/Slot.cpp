@@ -129,12 +129,14 @@ Slot::Progress Slot::advance() {
 void Slot::runReadySteps(Lane& lane) {
   if (!std::exchange(lane.unfinished, false)) return;
   const auto nodes = schedule_.nodes();
+  // All that an observer can give is a condition, which it does before the first event.
+  const auto hasGiven = [&](unsigned other) { return lane.states[other] == State::Done || nodes[other].isObserver(); };
   for (unsigned i = 0; i < nodes.size() && !lane.refusal; ++i) {
     const Schedule::Node& node = nodes[i];
     State& state = lane.states[i];
     if (!node.worker().seesEvents()) state = State::Done;
     if (state == State::Waiting) {
-      if (!std::ranges::all_of(node.after, [&](unsigned other) { return lane.states[other] == State::Done; })) continue;
+      if (!std::ranges::all_of(node.after, hasGiven)) continue;
       state = State::Acquired;
       if (node.worker().hasAcquire()) runStep(lane, i, true);
       if (lane.takeAwaited()) {
@@ -156,6 +158,22 @@ void Slot::runStep(Lane& lane, unsigned module, bool isAcquire) {
   currentEvent_.store(lane.event().number, std::memory_order_relaxed);
   setPosition(node.label().c_str());
   for (Monitor* monitor : monitors_) monitor->stepBegan(info);
+  const auto endStep = [&] {
+    for (Monitor* monitor : monitors_) monitor->stepEnded(info);
+    setPosition(nullptr);
+  };
+  try {
+    callModule(lane, module, isAcquire);
+  } catch (...) {
+    // The job may go on, if this is a shortage of memory.
+    endStep();
+    rethrowWithContext(fmt::format("event {}, module '{}'", lane.event().number, node.label()));
+  }
+  endStep();
+}
+
+void Slot::callModule(Lane& lane, unsigned module, bool isAcquire) {
+  const Schedule::Node& node = schedule_.nodes()[module];
   try {
     if (isAcquire) {
       lane.acquired[module] = node.worker().acquire(lane);
@@ -172,14 +190,10 @@ void Slot::runStep(Lane& lane, unsigned module, bool isAcquire) {
       }
     }
   } catch (const EventRefused& refusal) {
-    if (observed_) rethrowWithContext(fmt::format("event {}, observer '{}'", lane.event().number, node.label()));
+    if (observed_) throw Error("an observer's produce() is too late to refuse an event: {}", refusal.what());
     lane.refusal = fmt::format("by module '{}': {}", node.label(), refusal.what());
     lane.discard();
-  } catch (...) {
-    rethrowWithContext(fmt::format("event {}, module '{}'", lane.event().number, node.label()));
   }
-  for (Monitor* monitor : monitors_) monitor->stepEnded(info);
-  setPosition(nullptr);
 }
 
 void Slot::observe(Lane& lane) {
@@ -219,6 +233,10 @@ bool Slot::handleOverflows() {
     const EventStatus* status = lane.overflow();
     if (status == nullptr || lane.refusal) continue;
     if (observed_) throw Error("event {}: a kernel of an observer's produce() ran out of room", lane.event().number);
+    if (std::ranges::all_of(status->needed, [](std::uint32_t needed) { return needed == 0; })) {
+      // Another attempt would go the same way, for ever.
+      throw Error("event {}: a kernel ran out of room, but asked for none", lane.event().number);
+    }
     for (const auto& [capacity, node] : schedule_.capacities()) {
       try {
         if (status->needed[capacity->id] != 0) lane.grow(*capacity, status->needed[capacity->id]);
@@ -251,12 +269,24 @@ void Slot::end() {
       ++(lane.rejectedBy == module ? tally_.rejected : tally_.passed)[module];
     }
     lane.forget();
-    schedule_.source().retire(events_[i]);
   }
   for (Monitor* monitor : monitors_) monitor->eventsEnded(index_, events_);
-  events_.clear();
+  retire();
   currentEvent_.store(0, std::memory_order_relaxed);
   setPosition(nullptr);
+}
+
+void Slot::retire() {
+  // After a failure the source is asked for the events that are left here, so these must not include a retired one.
+  auto next = events_.begin();
+  try {
+    while (next != events_.end()) schedule_.source().retire(*next++);
+  } catch (...) {
+    const std::uint64_t number = std::prev(next)->number;
+    events_.erase(events_.begin(), next);
+    rethrowWithContext(fmt::format("event {}, module '{}'", number, schedule_.source().label()));
+  }
+  events_.clear();
 }
 
 void Slot::abandon() {

@@ -55,7 +55,7 @@ class Slot {
   /// Empty between batches.
   std::span<const EventId> events() const { return events_; }
   /// Whether no observer has seen these events yet, so that they can start afresh elsewhere.
-  bool canRestart() const { return !observed_; }
+  bool canRestart() const { return !observed_ && !events_.empty(); }
   Device& device() { return batch_.resources().device; }
   Tally takeTally();
 
@@ -77,11 +77,13 @@ class Slot {
   void beginAttempt();
   void runReadySteps(Lane& lane);
   void runStep(Lane& lane, unsigned module, bool isAcquire);
+  void callModule(Lane& lane, unsigned module, bool isAcquire);
   void observe(Lane& lane);
   bool submit();
   /// Returns whether some event ran out of room.
   bool handleOverflows();
   void end();
+  void retire();
   /// Throws the exception being handled again, naming the events and the modules with work on the device.
   [[noreturn]] void rethrowForDevice();
   /// Null means that no step runs.

@@ -1,0 +1,1 @@
+hitstream_test(base SOURCES BaseTest.cpp)

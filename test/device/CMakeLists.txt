@@ -1,0 +1,1 @@
+hitstream_test(device SOURCES AllocatorTest.cpp SimulatorTest.cpp USES Hitstream::simulator)

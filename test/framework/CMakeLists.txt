@@ -1,0 +1,13 @@
+hitstream_test(framework
+  SOURCES Bench.cpp ConditionsTest.cpp FailureTest.cpp ScheduleTest.cpp SchedulerTest.cpp
+  CUDA_SOURCES Kernels.cu
+  USES Hitstream::framework Hitstream::simulator)
+
+foreach(source IN ITEMS Outdated Sound)
+  string(TOLOWER ${source} name)
+  add_library(test_plugin_${name} MODULE plugins/${source}.cpp)
+  set_target_properties(test_plugin_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
+  target_link_libraries(test_plugin_${name} PRIVATE Hitstream::framework)
+  add_dependencies(test_framework test_plugin_${name})
+endforeach()

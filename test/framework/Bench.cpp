@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <mutex>
+#include <numeric>
 #include <thread>
 
 #include "framework/Kernels.h"
@@ -26,6 +27,11 @@ struct Stage {
   void note(std::vector<std::uint64_t> Outcome::* list, const EventId& event) {
     const std::scoped_lock lock(mutex);
     if (!event.warmUp) (outcome.*list).push_back(event.number);
+  }
+
+  void noteWrongResult(const EventId& event) {
+    const std::scoped_lock lock(mutex);
+    outcome.damage += fmt::format("event {} has a wrong result\n", event.number);
   }
 
   const Script& script;
@@ -169,15 +175,31 @@ struct Collector : Module {
     std::vector<std::uint64_t> expected(copiesOf(number));
     std::uint64_t total = weight;
     for (std::size_t i = 0; i < expected.size(); ++i) total += weight * (expected[i] = number + i / (number % 4));
-    if ((*sum)[0] != 2 * total || !std::ranges::equal(*list, expected)) {
-      const std::scoped_lock lock(stage()->mutex);
-      stage()->outcome.damage += fmt::format("event {} has a wrong result\n", number);
-    }
+    if ((*sum)[0] != 2 * total || !std::ranges::equal(*list, expected)) stage()->noteWrongResult(step.event());
     stage()->note(&Outcome::collected, step.event());
   }
   void skip(Step& step, Skipped why) const {
     announce(*this, "skip", step);
     stage()->note(why == Skipped::Refused ? &Outcome::refused : &Outcome::rejected, step.event());
+  }
+};
+
+struct Echo : Module {
+  std::uint32_t size = parameter<std::uint32_t>("size", 100000, {});
+
+  std::vector<std::uint32_t> valuesOf(const EventId& event) const {
+    std::vector<std::uint32_t> values(size * (event.number % 3));
+    std::iota(values.begin(), values.end(), static_cast<std::uint32_t>(event.number));
+    return values;
+  }
+  Pending<Span<std::uint32_t>> acquire(Step& step) const {
+    const auto values = valuesOf(step.event());
+    const auto upload = step.upload<std::uint32_t>(static_cast<std::uint32_t>(values.size()));
+    std::ranges::copy(values, upload.host.begin());
+    return step.download(upload.device);
+  }
+  void produce(Step& step, Arrived<Span<std::uint32_t>> values) const {
+    if (!std::ranges::equal(*values, valuesOf(step.event()))) stage()->noteWrongResult(step.event());
   }
 };
 
@@ -234,6 +256,7 @@ Bench::Bench(Platform platform, unsigned threads, unsigned slots, AllocatorOptio
   registry.add<Doubler>("Doubler", "");
   registry.add<Filter>("Filter", "");
   registry.add<Collector>("Collector", "");
+  registry.add<Echo>("Echo", "");
   registry.add<Writer>("Writer", "");
   options.threads = threads;
   addSlots(platform, slots, allocator);

@@ -64,7 +64,8 @@ struct Outcome {
 ///   twice     uploads the total, and doubles it on the device
 ///   collect   downloads and checks the copies and the doubled total
 ///
-/// The type "Filter" rejects multiples of 3. "Writer" has an OrderedSink with a `window`.
+/// The type "Filter" rejects multiples of 3. "Writer" has an OrderedSink with a `window`. "Echo" sends n % 3 times
+/// `size` values to the device and back.
 class Bench {
  public:
   Bench(Platform platform, unsigned threads, unsigned slots, AllocatorOptions allocator = {},

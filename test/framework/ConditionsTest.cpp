@@ -40,7 +40,7 @@ class Reader {
     batch_.submit(recorders_);
   }
 
-  bool finished() const { return batch_.finished(); }
+  bool finished() { return batch_.finished(); }
 
   std::uint64_t result() {
     queue().driver().synchronize(queue().stream());
@@ -69,7 +69,7 @@ struct Readers {
     for (Reader& reader : all) reader.read(product.onDevice(device, reader.queue()));
   }
 
-  bool anyFinished() const { return std::ranges::any_of(all, &Reader::finished); }
+  bool anyFinished() { return std::ranges::any_of(all, &Reader::finished); }
 
   void checkResults(std::uint64_t weight) {
     for (Reader& reader : all) CHECK(reader.result() == 2 * weight);

@@ -155,6 +155,7 @@ TEST_CASE("An ordered output does not drop events behind a gap silently") {
 
 TEST_CASE("A failure at any driver call gives one error and no hang or leak") {
   const auto failure = GENERATE(Simulator::Failure::Once, Simulator::Failure::Fault);
+  // Two slots with graphs; direct allocation with synchronous launches; a timed batch with a large download.
   const int variant = GENERATE(0, 1, 2);
   std::uint64_t spared = 0;
   for (;; ++spared) {
@@ -163,7 +164,11 @@ TEST_CASE("A failure at any driver call gives one error and no hang or leak") {
     bench.options.launch = {variant == 1 ? LaunchMode::Synchronous : LaunchMode::Graph, variant == 2};
     bench.set("weights", "period", 2);
     bench.set("repeat", "estimate", 6);
-    const std::uint64_t events = variant == 0 ? 6 : 1;
+    if (variant == 2) {
+      bench.options.batchSize = 2;
+      bench.job.push_back({"Echo", "echo", {{"size", std::int64_t{10000}}}});
+    }
+    const std::uint64_t events = variant == 0 ? 6 : variant;
     bench.simulator.failCall(spared, failure);
     const Outcome outcome = bench.run(events);
     if (bench.simulator.failurePending()) {

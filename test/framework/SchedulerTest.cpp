@@ -148,6 +148,16 @@ TEST_ON_EACH_PLATFORM("The events of a batch may ask for different launches in e
   CHECK(bench.run(kEvents).flaws(kEvents) == "");
 }
 
+TEST_ON_EACH_PLATFORM("Large and empty downloads arrive whole beside events that are redone or refused", large) {
+  Bench bench(platform, 2, 3, {.caching = GENERATE(true, false)});
+  const unsigned batchSize = bench.options.batchSize = GENERATE(1U, 4U);
+  bench.job.push_back({"Echo", "echo"});
+  bench.set("repeat", "estimate", 5);
+  bench.set("repeat", "maxCopies", 12);
+  CHECK(bench.run(14).flaws(14) == "");
+  if (platform == Platform::Simulated && batchSize > 1) CHECK(bench.simulator.calls(DriverCall::Download) != 0);
+}
+
 TEST_CASE("A batch shares each launch and copy") {
   Bench bench(Platform::Simulated, 1, 1);
   bench.options.batchSize = 8;

@@ -10,9 +10,9 @@ namespace hitstream::simulated {
 namespace {
 
 constexpr std::array<const char*, kCallKinds> kCallNames{
-    "allocate",    "release",      "createStream", "destroyStream", "idle",       "synchronize",    "nativeStream",
-    "createEvent", "destroyEvent", "record",       "complete",      "wait",       "secondsBetween", "upload",
-    "fill",        "launch",       "createGraph",  "destroyGraph",  "launchGraph"};
+    "allocate",    "release",      "createStream", "destroyStream", "idle",         "synchronize",    "nativeStream",
+    "createEvent", "destroyEvent", "record",       "complete",      "wait",         "secondsBetween", "upload",
+    "download",    "fill",         "launch",       "createGraph",   "destroyGraph", "launchGraph"};
 
 /// Now and then the machine pauses, so that work piles up and there is an order to choose.
 constexpr std::uint64_t kWorkBetweenPauses = 16;

@@ -1,5 +1,6 @@
 #include "device/simulated/Simulator.h"
 
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <numeric>
@@ -41,6 +42,18 @@ void checkShape(const Launch& launch) {
     throw Violation("kernel {} has the impossible shape {} x {} x {}", launch.kernel->name, launch.blocks,
                     launch.events, threads);
   }
+}
+
+/// The host may watch a single word to learn that the copies before it are over, so that is written atomically.
+void copyToHost(void* destination, const void* source, std::size_t bytes) {
+  using Word = std::uint32_t;
+  if (bytes != sizeof(Word) || reinterpret_cast<std::uintptr_t>(destination) % alignof(Word) != 0) {
+    std::memcpy(destination, source, bytes);
+    return;
+  }
+  Word word = 0;
+  std::memcpy(&word, source, sizeof(Word));
+  std::atomic_ref(*static_cast<Word*>(destination)).store(word, std::memory_order_release);
 }
 
 class SimulatedDriver final : public Driver {
@@ -167,6 +180,20 @@ class SimulatedDriver final : public Driver {
       std::memcpy(destination, source, bytes);
     };
     enqueue(stream, {DriverCall::Upload, std::move(copy), {static_cast<const std::byte*>(destination), bytes}});
+  }
+
+  void download(DriverStream* stream, void* destination, const void* source, std::size_t bytes) override {
+    const auto lock = enter(DriverCall::Download);
+    const auto check = [=, machine = machine_.get(), device = device_] {
+      machine->checkRange(device, Memory::Pinned, destination, bytes);
+      machine->checkRange(device, Memory::Device, source, bytes);
+    };
+    checked(DriverCall::Download, check);
+    const auto copy = [=](const Work&) {
+      check();
+      copyToHost(destination, source, bytes);
+    };
+    enqueue(stream, {DriverCall::Download, copy, {static_cast<const std::byte*>(destination), bytes}});
   }
 
   void fill(DriverStream* stream, void* destination, std::byte value, std::size_t bytes) override {

@@ -32,6 +32,7 @@ enum class DriverCall : std::uint8_t {
   Wait,
   SecondsBetween,
   Upload,
+  Download,
   Fill,
   Launch,
   CreateGraph,

@@ -1,0 +1,1 @@
+hitstream_test(pixel SOURCES ReadersTest.cpp USES Hitstream::pixel)

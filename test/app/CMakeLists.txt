@@ -1,1 +1,7 @@
 hitstream_pytest(test_compare.py)
+hitstream_pytest(test_failures.py test_jobs.py test_programs.py test_reports.py)
+
+# A sanitized library can be loaded only by a sanitized program, which the examples' own projects do not build.
+if(NOT HITSTREAM_SANITIZE)
+  hitstream_pytest(test_installed.py)
+endif()

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <tuple>
 
 #include "Modules.h"
@@ -22,11 +23,13 @@ class StageCounts : public Module, public HasFigures {
  public:
   auto acquire(Step& step) const {
     return std::tuple(step.download(step.get(clusters_).counts), step.download(step.get(hits_).layerStart),
+                      step.download(search_ ? step.get(*search_) : step.zeroed<SearchCounts>(1)),
                       step.download(step.get(tracks_).statuses), step.download(step.get(vertices_).vertices));
   }
 
   void produce(Step& step, Arrived<Span<ClusterCounts>> clusters, Arrived<Span<std::uint32_t>> layerStart,
-               Arrived<List<TrackStatus>> tracks, Arrived<List<Vertex>> vertices) const {
+               Arrived<Span<SearchCounts>> search, Arrived<List<TrackStatus>> tracks,
+               Arrived<List<Vertex>> vertices) const {
     if (step.event().warmUp) return;
     Rows& rows = step.get(rows_);
     std::size_t next = 0;
@@ -39,6 +42,11 @@ class StageCounts : public Module, public HasFigures {
     note("modules", (*clusters)[0].modules);
     note("clusters", (*clusters)[0].clusters);
     for (unsigned i = 0; i < kLayers; ++i) note(kLayerNames[i], (*layerStart)[i + 1] - (*layerStart)[i]);
+    if (search_) {
+      note("connections", (*search)[0].connections);
+      note("connectedDoublets", (*search)[0].doublets);
+      note("killedDoublets", (*search)[0].killed);
+    }
     note("ntuplets", tracks->size());
     noteTracks("fitted", [](TrackStatus track) { return track.fitted(); });
     noteTracks("bad", [](TrackStatus track) { return track.quality() == Quality::Bad; });
@@ -78,6 +86,11 @@ class StageCounts : public Module, public HasFigures {
     rows[index].largest = std::max(rows[index].largest, row.largest);
   }
 
+  std::optional<Reads<Span<SearchCounts>>> declareSearch() {
+    if (!parameter("search", true, {"also count doublets and connections, which TrackFinder gives"})) return {};
+    return Reads<Span<SearchCounts>>(input("tracks"));
+  }
+
   Rows merged() const {
     Rows all;
     rows_.forEach([&](const Rows& rows) {
@@ -90,6 +103,7 @@ class StageCounts : public Module, public HasFigures {
   Reads<Hits> hits_ = input("hits");
   Reads<Tracks> tracks_ = input("tracks");
   Reads<Vertices> vertices_ = input("vertices");
+  std::optional<Reads<Span<SearchCounts>>> search_ = declareSearch();
   PerSlot<Rows> rows_ = perSlot();
 };
 

@@ -35,7 +35,8 @@ class Assembly {
       : registry_(registry), options_(options), job_(options.job.fromStandard ? standardJob() : Job{}) {}
 
   AssembledJob assemble() {
-    for (const ModuleEdit& edit : options_.job.edits) apply(edit);
+    const std::vector<ModuleEdit> edits = options_.hits.empty() ? options_.job.edits : editsForHits();
+    for (const ModuleEdit& edit : edits) apply(edit);
     removeDisabled();
     setUpSource();
     if (options_.stats) addStageCounts();
@@ -81,6 +82,19 @@ class Assembly {
     if (!edit.place.starts_with("--set")) known.emplace_back("job");
     throw InputError("{}: the job has no module '{}'{} (A new module needs a type.)", edit.place, edit.label,
                      suggestion(edit.label, known));
+  }
+
+  /// The edits with a HitsSource in place of any RawSource from the start, so that its parameters can be set.
+  std::vector<ModuleEdit> editsForHits() {
+    if (options_.job.fromStandard) find("source")->type = "HitsSource";
+    std::vector<ModuleEdit> edits = options_.job.edits;
+    for (ModuleEdit& edit : edits) {
+      if (edit.type != "RawSource") continue;
+      edit.type = "HitsSource";
+      edit.outputs.clear();
+      edit.parameters.erase("saveFailed");
+    }
+    return edits;
   }
 
   void apply(const ModuleEdit& edit) {
@@ -149,7 +163,7 @@ class Assembly {
     if (data_.empty()) data_ = options_.defaultData;
     if (source->parameters.contains("data")) source->parameters.set("data", data_);
 
-    if (!options_.hits.empty()) *source = {"HitsSource", source->label, {{"file", options_.hits}}};
+    if (!options_.hits.empty()) set(*source, "--hits", {{"file", options_.hits}});
     if (!options_.events.empty()) set(*source, "--events", {{"events", options_.events}});
     if (!options_.saveFailed.empty()) set(*source, "--saveFailed", {{"saveFailed", options_.saveFailed}});
     if (options_.empty) job_ = Job{*source};
@@ -182,11 +196,10 @@ class Assembly {
   }
 
   void addStageCounts() {
-    if (!has("Clusters", "clusters") || !has("Hits", "hits") || !has("Tracks", "tracks") ||
-        !has("Vertices", "vertices")) {
-      return;
-    }
-    require("--stats", "StageCounts", "stats");
+    const bool reconstructs =
+        has("Clusters", "clusters") && has("Hits", "hits") && has("Tracks", "tracks") && has("Vertices", "vertices");
+    if (!reconstructs) return;
+    require("--stats", "StageCounts", "stats", {{"search", has("Span<SearchCounts>", "tracks")}});
     // In front of the filters, so that it counts the rejected events too.
     const auto stats = find("stats");
     const auto filter = std::find_if(job_.begin(), stats,

@@ -249,6 +249,7 @@ JobFile readJobFile(const fs::path& file) {
     throw InputError("{} has {} bytes, which is too many for a job file", path.string(), size);
   }
   const auto bytes = readFile(path);
+  if (bytes.empty()) throw InputError("the job file {} is empty", path.string());
   JobFile job = parseJobFile({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, path);
   if (!job.data.empty()) job.data = path.parent_path() / job.data;
   for (std::string& folder : job.plugins) folder = path.parent_path() / folder;

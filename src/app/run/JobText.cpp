@@ -51,7 +51,7 @@ bool isLeftOut(const ModuleConfig& module, const ParameterInfo& parameter, const
 std::string tableOf(const Declarations& module, const std::string& data, Purpose purpose) {
   std::string text = fmt::format("\n[{}]\ntype = {}\n", module.config.label, literal(module.config.type));
   for (const Port& port : module.ports) {
-    // A module's conditions all have the empty name, unless it needs two of one type.
+    // Ports of different types can share a name. That of a condition is usually empty.
     const std::string line =
         fmt::format("{}.{} = {}\n", takes(port) ? "inputs" : "outputs", keyText(port.name), literal(port.label));
     if (!(port.name.empty() && port.label.empty()) && text.find('\n' + line) == std::string::npos) text += line;

@@ -18,7 +18,7 @@ std::string literal(std::string_view text);
 /// As TOML writes it. JSON reads that too, if it is finite.
 std::string valueText(const Parameters::Value& value);
 
-/// A job file that runs this job from any directory, with every parameter and its description. `data` is the job's
+/// A job file that runs this job, with every parameter and its description. `data` is the job's
 /// data directory.
 std::string dumpJob(const Schedule& schedule, const JobFile& settings, const std::string& data);
 

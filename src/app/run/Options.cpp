@@ -204,6 +204,14 @@ void refuseWhatNeedsRawData(const Options& options) {
   refuse(options.keep.contains("errors"), "--keep errors");
 }
 
+/// A report is renamed into place, which would replace a device, a pipe or a link such as /dev/stdout.
+void checkReportFile(const char* flag, const std::string& file) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(file, ignored);
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    throw InputError("{} needs a plain file, which {} is not", flag, file);
+}
+
 void complete(Options& options, const char* invokedAs) {
   if (!options.hits.empty()) refuseWhatNeedsRawData(options);
   if (options.output.empty() && (!options.keep.empty() || options.overwrite)) {
@@ -215,6 +223,8 @@ void complete(Options& options, const char* invokedAs) {
     throw InputError("--empty leaves no results to write");
   }
   if (!options.json.empty() && options.json == options.trace) throw InputError("--json and --trace name one file");
+  checkReportFile("--json", options.json);
+  checkReportFile("--trace", options.trace);
   options.threads = options.job.threads.value_or(1);
   if (options.threads == 0) options.threads = availableCores();
   options.streams = options.job.streams.value_or(0);

@@ -1,0 +1,1 @@
+hitstream_plugin(refinement SOURCES Refinement.cpp CUDA_SOURCES Kernels.cu)

@@ -4,8 +4,10 @@ add_library(test_chain STATIC
   support/TrackOracle.cpp support/VertexOracle.cpp)
 target_include_directories(test_chain PUBLIC ${PROJECT_SOURCE_DIR}/test)
 target_link_libraries(test_chain PUBLIC Hitstream::framework Hitstream::simulation)
-add_dependencies(test_chain plugin_raw-to-cluster plugin_rechit plugin_ntuplet plugin_vertex plugin_transfer)
+add_dependencies(test_chain plugin_raw-to-cluster plugin_rechit plugin_ntuplet plugin_vertex
+  plugin_refinement plugin_transfer)
 
 hitstream_test(plugins
   SOURCES BadDataTest.cpp ClusterTest.cpp FitTest.cpp NtupletTest.cpp SameBytesTest.cpp VertexTest.cpp
   USES test_chain hwy::hwy)
+hitstream_test(refinement SOURCES RefinementTest.cpp USES test_chain)

@@ -189,7 +189,7 @@ Registry makeRegistry(const std::filesystem::path& stages) {
   for (const char* file : {"raw-to-cluster.so", "rechit.so", "ntuplet.so", "vertex.so"}) {
     registry.loadPlugin((stages.empty() ? Registry::standardDirectory() : stages) / file);
   }
-  registry.loadPlugin(Registry::standardDirectory() / "transfer.so");
+  for (const char* file : {"refinement.so", "transfer.so"}) registry.loadPlugin(Registry::standardDirectory() / file);
   registry.add<DetectorConditions>("DetectorConditions", "");
   registry.add<RawFeed>("RawFeed", "");
   registry.add<HitFeed>("HitFeed", "");
@@ -213,9 +213,13 @@ Job makeJob(const Settings& settings, const Events& kind) {
   }
   if (!std::holds_alternative<std::vector<TrackList>>(kind)) {
     add("TrackFinder", settings.tracks);
+    if (settings.selection) {
+      job.back().outputs["tracks"] = "candidates";
+      add("TrackSelector", *settings.selection);
+    }
     for (const char* type : {"TracksToHost", "TrackCollector"}) add(type);
   }
-  add("VertexFinder", settings.vertices);
+  add(settings.vertexFinder, settings.vertices);
   for (const char* type : {"VerticesToHost", "VertexCollector"}) add(type);
   return job;
 }

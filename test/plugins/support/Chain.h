@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,11 +25,14 @@ using TrackList = std::vector<Track>;
 /// What the events are made of decides the stage at which they enter.
 using Events = std::variant<std::vector<RawBytes>, std::vector<HitList>, std::vector<TrackList>>;
 
-/// The parameters of RawToCluster, TrackFinder and VertexFinder.
+/// The parameters of RawToCluster, TrackFinder and the vertex finder.
 struct Settings {
   Parameters clusters{};
   Parameters tracks{};
   Parameters vertices{};
+  /// Those of a TrackSelector after the TrackFinder, if there is to be one.
+  std::optional<Parameters> selection{};
+  const char* vertexFinder = "VertexFinder";
 };
 
 /// What must not change a result.

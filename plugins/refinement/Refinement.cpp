@@ -86,7 +86,7 @@ class TrackSelector : public Module {
   Allowances allowances_{points("tripletAllowance", 6.5F, "the penalties that a loose triplet can bear"),
                          points("quadrupletAllowance", 19.F, "the penalties that a loose track of four hits can bear"),
                          points("longerAllowance", 23.F, "the penalties that a longer loose track can bear")};
-  float sharedHitPenalty_ = points("sharedHitPenalty", 3.F, "for one hit that a better track has too");
+  float sharedHitPenalty_ = points("sharedHitPenalty", 5.F, "for one hit that a better track has too");
 };
 
 class MixtureVertexFinder : public Module {
@@ -106,7 +106,7 @@ class MixtureVertexFinder : public Module {
   Reads<Tracks> tracks_ = input("tracks");
   Writes<Vertices> vertices_ = output("vertices");
   MixtureSettings settings_{
-      parameter("minHits", 3U, {"of the loose tracks that are used", "", 3, kMaxHitsPerTrack}),
+      parameter("minHits", 4U, {"of the loose tracks that are used", "", 3, kMaxHitsPerTrack}),
       parameter("minPt", 0.3F, {"of the loose tracks that are used", "GeV", 0, 1e4}),
       parameter("errorScale", 1.15F, {"the factor on the error of a track's z", "", 0.1, 100}),
       parameter("errorFloor", 0.002F, {"added in quadrature to the errors of a track's z and tip", "cm", 5e-4, 1}),

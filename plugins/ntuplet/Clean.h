@@ -13,7 +13,8 @@ struct Clean {
   static constexpr unsigned kThreads = 1024;
 
   List<Candidate> candidates;
-  Span<Doublet> doublets;
+  /// See Graph::bids.
+  Span<atomic::Key64> bids;
   /// Zeros, one for each hit.
   Span<atomic::Key64> hitClaims;
   Tracks tracks;
@@ -32,11 +33,11 @@ struct Clean {
         const atomic::Key64 bid = atomic::Key64{candidate.tipBits} << 32 | candidate.track;
         const std::uint32_t last = round == 0 ? kNone : candidate.doubletIn(round - 1);
         const std::uint32_t next = candidate.doubletIn(round);
-        if (last != kNone && doublets[last].bestTrack != bid) {
+        if (last != kNone && bids[last] != bid) {
           candidate.rounds = 0;
           return;
         }
-        if (next != kNone) atomic::min(doublets[next].bestTrack, bid);
+        if (next != kNone) atomic::min(bids[next], bid);
         if (round < kMaxRounds) return;
         const Ntuplet ntuplet = tracks.ntuplets[candidate.track];
         for (unsigned k = 0; k < ntuplet.size(); ++k) atomic::max(hitClaims[ntuplet[k]], claim(candidate, ntuplet));

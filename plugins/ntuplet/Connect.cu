@@ -9,10 +9,8 @@ namespace {
 
 /// The incoming doublets that a thread holds at once. It takes more in further rounds.
 constexpr unsigned kHeld = 32;
-/// Each is one word: the place of its inner hit, and below that a code for its z at the beam.
-constexpr unsigned kCodeBits = 10;
-constexpr std::uint32_t kCodeMask = (1U << kCodeBits) - 1;
-static_assert((LayerPairs::kListsPerHit + 1) * (kMaxHits + 1) <= 1U << (32 - kCodeBits));
+/// Their z at the beam is held in half precision, so that one load brings eight and one instruction tries two.
+constexpr unsigned kPerLoad = 8;
 
 /// Three hits, or their places in the sorted lists.
 struct Triplet {
@@ -43,7 +41,13 @@ struct WarpQueue {
 };
 
 struct WarpMemory {
-  std::uint32_t incoming[kHeld][kWarpSize];
+  union Z0s {
+    uint4 all;
+    std::uint16_t each[kPerLoad];
+  };
+
+  Z0s z0s[kHeld / kPerLoad][kWarpSize];
+  std::uint32_t places[kHeld][kWarpSize];
   Triplet matched[2 * kWarpSize];
   Triplet aligned[2 * kWarpSize];
 };
@@ -137,49 +141,39 @@ class Scanner {
   bool secondHalfDue_ = false;
 };
 
-/// The z codes of a lane's incoming doublets, two to a register, so that one instruction tries two.
-class HeldCodes {
+/// The incoming doublets that the lanes of a warp hold.
+class Held {
  public:
-  /// Codes are held less this, where half precision is finest.
-  static constexpr float kCentre = 512;
-  /// What rounding the codes, the centre and their difference can add up to.
-  static constexpr float kRounding = 0.8F;
+  HS_DEVICE_INLINE Held(const WarpMemory& memory, unsigned count)
+      : memory_(memory),
+        filled_(((1U << (count + 1) / 2) - 1) | ((1U << count / 2) - 1) << 16),
+        most_(warpMax(count)) {}
 
-  HS_DEVICE_INLINE HeldCodes(const WarpMemory& memory, unsigned count) : most_(warpMax(count)) {
-    // These are the bits of 1024 in half precision, where the fraction counts in ones.
-    constexpr std::uint32_t kTwice1024 = 0x64006400;
-#pragma unroll
-    for (unsigned i = 0; i < kHeld / 2; ++i) {
-      const std::uint32_t both =
-          __byte_perm(memory.incoming[2 * i][lane()], memory.incoming[2 * i + 1][lane()], 0x5410);
-      const std::uint32_t bits = (both & (kCodeMask << 16 | kCodeMask)) | kTwice1024;
-      codes_[i] = __hsub2(math::bitCast<__half2_raw>(bits), __float2half2_rn(1024 + kCentre));
-    }
-    filled_ = ((1U << (count + 1) / 2) - 1) | ((1U << count / 2) - 1) << 16;
-  }
-
-  /// One bit for each doublet whose code is within `reach` of `centre`; all of them if either is NaN.
+  /// One bit for each doublet whose z0 is within `reach` of `centre`; all of them if either is NaN.
   HS_DEVICE_INLINE std::uint32_t match(float centre, float reach) const {
-    constexpr unsigned kGroup = 4;
+    // Rounding to half precision moves each of the four numbers by at most 2^-11 of itself.
     const __half2 centres = __float2half2_rn(centre);
-    const __half2 reaches = __float2half2_rn(fmaf(reach, 1.002F, kRounding));
+    const __half2 reaches = __float2half2_rn(fmaf(reach, 1.002F, fmaf(fabsf(centre), 0.001F, 1e-6F)));
     std::uint32_t far = 0;
 #pragma unroll
-    for (unsigned first = 0; first < kHeld / 2; first += kGroup) {
-      if (2 * first >= most_) break;
+    for (unsigned load = 0; load < kHeld / kPerLoad; ++load) {
+      if (load * kPerLoad >= most_) break;
+      const uint4 loaded = memory_.z0s[load][lane()].all;
+      const std::uint32_t words[] = {loaded.x, loaded.y, loaded.z, loaded.w};
 #pragma unroll
-      for (unsigned i = first; i < first + kGroup; ++i) {
-        far |= __hgt2_mask(__habs2(__hsub2(codes_[i], centres)), reaches) & (0x10001U << i);
+      for (unsigned i = 0; i < kPerLoad / 2; ++i) {
+        const __half2 distance = __habs2(__hsub2(math::bitCast<__half2_raw>(words[i]), centres));
+        far |= __hgt2_mask(distance, reaches) & (0x10001U << (load * kPerLoad / 2 + i));
       }
     }
     return ~far & filled_;
   }
 
-  /// The doublet that a bit of match() stands for.
-  static HS_DEVICE_INLINE unsigned doubletOf(unsigned bit) { return bit % 16 * 2 + bit / 16; }
+  /// The inner hit of the doublet that a bit of match() stands for.
+  HS_DEVICE_INLINE std::uint32_t placeOf(unsigned bit) const { return memory_.places[bit % 16 * 2 + bit / 16][lane()]; }
 
  private:
-  __half2 codes_[kHeld / 2];
+  const WarpMemory& memory_;
   std::uint32_t filled_;
   unsigned most_;
 };
@@ -193,7 +187,6 @@ struct WarpSearch {
   /// Of this lane's middle hit.
   std::uint32_t place;
   SearchHit middle = loadHit(&kernel.sorted.entries[place]);
-  float codesPerCm = (HeldCodes::kCentre - 2) * roughInverse(kernel.search.doubletCuts.maxZ0);
   WarpQueue matched{memory.matched};
   WarpQueue aligned{memory.aligned};
 
@@ -214,7 +207,7 @@ struct WarpSearch {
 
   /// Tries the incoming doublets that are held against every outgoing one.
   HS_DEVICE_INLINE void matchOutgoing(std::uint32_t pairs, unsigned held, const Z0Window& window) {
-    const HeldCodes codes(memory, held);
+    const Held incoming(memory, held);
     const SearchHit* entries = kernel.sorted.entries.data();
     Scanner<false> scanner(held != 0 ? pairs : 0);
     // A lane that is through with its chunk takes the one that was scanned ahead, so fewer lanes stand idle.
@@ -238,13 +231,13 @@ struct WarpSearch {
       const float inverse = roughInverse(deltaR);
       const float slope = (outer.y - middle.z) * inverse;
       const float reach = window.halfWidth(deltaR, inverse, roughSqrt(fmaf(slope, slope, 1.F)));
-      std::uint32_t matches = codes.match(fmaf(-slope, middle.r, middle.z) * codesPerCm, reach * codesPerCm);
+      std::uint32_t matches = incoming.match(fmaf(-slope, middle.r, middle.z), reach);
       if (!active) matches = 0;
       for (unsigned votes = __ballot_sync(kWholeWarp, matches != 0); votes != 0;
            votes = __ballot_sync(kWholeWarp, matches != 0)) {
         const bool has = matches != 0;
-        const std::uint32_t inner = has ? memory.incoming[HeldCodes::doubletOf(takeHighestBit(matches))][lane()] : 0;
-        matched.push(votes, has, {inner >> kCodeBits, place, outerPlace});
+        const std::uint32_t inner = has ? incoming.placeOf(takeHighestBit(matches)) : 0;
+        matched.push(votes, has, {inner, place, outerPlace});
         if (matched.size >= kWarpSize) drain(false);
       }
     }
@@ -272,8 +265,8 @@ struct WarpSearch {
           const float2 inner = __ldg(reinterpret_cast<const float2*>(&kernel.sorted.entries[innerPlace]));
           const float deltaR = middle.r - inner.x;
           const float z0 = fmaf((inner.y - middle.z) * roughInverse(deltaR), middle.r, middle.z);
-          const std::uint32_t code = __float2uint_rn(fmaf(z0, codesPerCm, HeldCodes::kCentre));
-          memory.incoming[held][lane()] = innerPlace << kCodeBits | min(code, kCodeMask);
+          memory.z0s[held / kPerLoad][lane()].each[held % kPerLoad] = __half_as_ushort(__float2half_rn(z0));
+          memory.places[held][lane()] = innerPlace;
           shortest = fminf(shortest, deltaR);
           longest = fmaxf(longest, deltaR);
         }

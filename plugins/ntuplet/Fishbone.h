@@ -19,7 +19,6 @@ struct Fishbone {
     Late,      ///< judges the doublets that belong to an ntuplet
   };
 
-  Hits hits;
   Graph graph;
   Pass pass;
   float minCos2;
@@ -30,76 +29,61 @@ struct Fishbone {
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
   HS_INLINE void judge(std::uint32_t place) const {
-    Doublet& doublet = graph.doublets[place];
-    if (doublet.inner == kNone || !takesPart(doublet)) return;
-    if (pass != Pass::Late) {
-      atomic::add(counts[0].doublets, 1U);
-      graph.sortLinks(place);
-    }
-    if (pass == Pass::SortOnly) return;
-    const std::uint32_t first = graph.ending[doublet.key.outer()];
-    if ((first == place && doublet.next == kNone) || !isKilled(place, first)) return;
+    const Doublet doublet = graph.doublets[place];
+    if (doublet.inner == kNone || !takesPart(place)) return;
+    if (pass != Pass::Late) atomic::add(counts[0].doublets, 1U);
+    const bool killed = pass != Pass::SortOnly && isKilled(doublet);
     if (pass == Pass::Late) {
-      doublet.killedLate = 1;
-    } else {
-      doublet.killed = 1;
+      graph.nodes[place].killedLate = killed ? 1 : 0;
+    } else if (killed) {
+      graph.nodes[place].killed = 1;
       atomic::add(counts[0].killed, 1U);
+    } else {
+      graph.sortLinks(place);
     }
   }
 
  private:
-  /// A doublet as seen from its outer hit.
-  struct Bone {
-    float x, y, z;
-    float length2;
-    /// Rises in doublet order.
-    std::uint32_t rank;
-    std::uint32_t module;
+  /// What the other doublets of its outer hit, of those with a rank below some bound, mean to a doublet.
+  struct Rivals {
+    /// Whether a later one is aligned with it and shorter.
+    bool laterShorter;
+    /// The last of the earlier ones that are aligned with it and not longer, or kNone.
+    std::uint32_t earlier;
   };
 
-  HS_INLINE bool takesPart(const Doublet& doublet) const { return pass != Pass::Late || doublet.longest != 0; }
+  HS_INLINE bool takesPart(std::uint32_t place) const { return pass != Pass::Late || graph.nodes[place].longest != 0; }
 
-  HS_INLINE Bone boneOf(const Doublet& doublet, const HitPosition& outer) const {
-    const HitPosition inner = hits.positions[doublet.inner];
-    const float x = inner.x - outer.x;
-    const float y = inner.y - outer.y;
-    const float z = inner.z - outer.z;
-    return {x,
-            y,
-            z,
-            x * x + y * y + z * z,
-            doublet.key.pair() << kHitBits | doublet.inner,
-            hits.shapes[doublet.inner].module};
-  }
-
-  HS_INLINE bool aligned(const Bone& earlier, const Bone& later) const {
-    const float dot = earlier.x * later.x + earlier.y * later.y + earlier.z * later.z;
-    return (earlier.module != later.module) & (dot * dot >= (minCos2 * earlier.length2) * later.length2);
-  }
-
-  /// Whether a doublet after `bone`, with a rank below `before`, is aligned with it and shorter.
-  HS_INLINE bool meetsShorter(const Bone& bone, std::uint32_t before, std::uint32_t first,
-                              const HitPosition& outer) const {
-    for (std::uint32_t place = first; place != kNone; place = graph.doublets[place].next) {
-      if (!takesPart(graph.doublets[place])) continue;
-      const Bone other = boneOf(graph.doublets[place], outer);
-      if ((other.rank > bone.rank) & (other.rank < before) & (other.length2 < bone.length2) & aligned(bone, other))
-        return true;
+  /// The loop has no branch but its end, since a warp walks 32 lists at once.
+  HS_INLINE Rivals rivalsOf(const Doublet& doublet, std::uint32_t below, std::uint32_t first) const {
+    Rivals rivals{false, kNone};
+    std::uint32_t earlierRank = 0;
+    for (std::uint32_t place = first; place != kNone;) {
+      const Doublet other = graph.doublets[place];
+      const bool earlier = other.rank() < doublet.rank();
+      const float dot = doublet.x * other.x + doublet.y * other.y + doublet.z * other.z;
+      const float limit = (minCos2 * math::choose(earlier, other.length2, doublet.length2)) *
+                          math::choose(earlier, doublet.length2, other.length2);
+      const bool aligned =
+          (other.innerModule != doublet.innerModule) & (dot * dot >= limit) & (other.rank() < below) & takesPart(place);
+      rivals.laterShorter |= aligned & !earlier & (other.length2 < doublet.length2);
+      const bool better = aligned & earlier & (other.length2 <= doublet.length2) & (other.rank() >= earlierRank);
+      rivals.earlier = better ? place : rivals.earlier;
+      earlierRank = better ? other.rank() : earlierRank;
+      place = other.next;
     }
-    return false;
+    return rivals;
   }
 
   /// A doublet kills the later ones that are not shorter, until it meets a shorter one, which kills it.
-  HS_INLINE bool isKilled(std::uint32_t own, std::uint32_t first) const {
-    const HitPosition outer = hits.positions[graph.doublets[own].key.outer()];
-    const Bone bone = boneOf(graph.doublets[own], outer);
-    for (std::uint32_t place = first; place != kNone; place = graph.doublets[place].next) {
-      if (place == own || !takesPart(graph.doublets[place])) continue;
-      const Bone other = boneOf(graph.doublets[place], outer);
-      const bool earlier = other.rank < bone.rank;
-      const bool shorter = (other.length2 < bone.length2) | (earlier & (other.length2 == bone.length2));
-      if (!(shorter & (earlier ? aligned(other, bone) : aligned(bone, other)))) continue;
-      if (!earlier || !meetsShorter(other, bone.rank, first, outer)) return true;
+  HS_INLINE bool isKilled(const Doublet& doublet) const {
+    const std::uint32_t first = graph.ending[doublet.key.outer()];
+    Rivals rivals = rivalsOf(doublet, kNone, first);
+    if (rivals.laterShorter) return true;
+    while (rivals.earlier != kNone) {
+      const Doublet killer = graph.doublets[rivals.earlier];
+      if (!rivalsOf(killer, doublet.rank(), first).laterShorter) return true;
+      rivals = rivalsOf(doublet, killer.rank(), first);
     }
     return false;
   }

@@ -30,7 +30,7 @@ struct Fitting {
   Hits hits;
   Span<const ModuleGeometry> modules;
   Span<const LayerPair> pairs;
-  Span<const Doublet> doublets;
+  Span<const Node> nodes;
   FitQueue queue;
   double field;  ///< GeV per cm of radius
   double inverseField;
@@ -62,7 +62,7 @@ struct Fitting {
     Candidate made{task.track, math::bitCast<std::uint32_t>(math::abs(fit.tip)), 0, {}};
     HS_UNROLL
     for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
-      rounds[k] = k < task.size ? pairs[doublets[task.doublets[k]].key.pair()].round : 0;
+      rounds[k] = k < task.size ? pairs[nodes[task.doublets[k]].key.pair()].round : 0;
       made.rounds |= k < task.size ? 1U << rounds[k] : 0;
     }
     Candidate& candidate = candidates[atomic::add(*candidates.counter(), 1U)] = made;

@@ -31,27 +31,30 @@ struct DoubletKey {
   HS_INLINE std::uint32_t outer() const { return kMaxHits - (bits & kMaxHits); }
 };
 
-struct alignas(16) Doublet {
-  /// kNone marks a place that holds no doublet.
+/// One sector of memory holds all that a walk over the doublets of an outer hit reads.
+struct alignas(32) Doublet {
+  /// kNone marks a place whose doublet is held at another place.
   std::uint32_t inner;
   /// The next doublet with the same outer hit.
   std::uint32_t next;
   DoubletKey key;
+  std::uint32_t innerModule;
+  /// From the outer hit to the inner one.
+  float x, y, z;
+  float length2;
+
+  /// Rises in doublet order, among those with the same outer hit.
+  HS_INLINE std::uint32_t rank() const { return key.pair() << kHitBits | inner; }
+};
+
+/// What a walk along the paths reads and writes of a doublet.
+struct alignas(16) Node {
+  DoubletKey key;
   std::uint32_t firstLink;
-  /// The best of the loose tracks through it, in shared-doublet cleaning.
-  atomic::Key64 bestTrack;
   /// The doublets of the longest ntuplet through it.
   std::uint32_t longest;
   std::uint16_t killed;
   std::uint16_t killedLate;
-};
-
-/// A connection as the search finds it: three hits, by the first and the keys of the two doublets.
-struct alignas(16) Connection {
-  std::uint32_t inner;
-  DoubletKey first;
-  DoubletKey second;
-  std::uint32_t padding;
 };
 
 /// A connection, in the list of its first doublet.
@@ -62,42 +65,61 @@ struct alignas(16) Link {
   std::uint32_t padding;
 };
 
-/// Connection c brings places 2c and 2c + 1 for its doublets, which stay empty if those exist already. The places
-/// depend on the order of arrival; no result does.
+/// Connection c brings its two doublets to places 2c and 2c + 1. Where a doublet comes again, one place is chosen for
+/// it. The places depend on the order of arrival; no result does.
 struct Graph {
-  List<Connection> connections;
   /// One for each connection.
-  Span<Link> links;
+  List<Link> links;
+  // These three have one element for each place.
   Span<Doublet> doublets;
+  Span<Node> nodes;
+  /// The best bid of the loose tracks through a doublet, in shared-doublet cleaning.
+  Span<atomic::Key64> bids;
   /// For each hit, the first doublet that ends there.
   Span<std::uint32_t> ending;
   Room room;
 
-  HS_INLINE std::uint32_t places() const { return 2 * connections.size(); }
+  HS_INLINE std::uint32_t places() const { return 2 * links.size(); }
 
-  HS_INLINE void add(const KernelContext& context, const Connection& connection) const {
-    const std::uint32_t index = atomic::add(*connections.counter(), 1U);
+  HS_INLINE void add(const KernelContext& context, const Doublet& first, const Doublet& second) const {
+    const std::uint32_t index = atomic::add(*links.counter(), 1U);
     if (index >= room.size) return context.overflow(room, index + 1);
-    connections[index] = connection;
+    doublets[2 * index] = first;
+    doublets[2 * index + 1] = second;
+    nodes[2 * index] = {first.key, kNone, 0, 0, 0};
+    nodes[2 * index + 1] = {second.key, kNone, 0, 0, 0};
   }
 
   /// Whether so many connections were found that counting more of them is a waste.
-  HS_INLINE bool hopeless() const { return atomic::load(*connections.counter()) / 4 > room.size; }
+  HS_INLINE bool hopeless() const { return atomic::load(*links.counter()) / 4 > room.size; }
 
-  /// The place of the first (end = 0) or the second (end = 1) doublet of a connection.
-  HS_INLINE std::uint32_t doubletOf(std::uint32_t index, unsigned end) const {
-    const Connection connection = connections[index];
-    return intern(end == 0 ? connection.inner : connection.first.outer(),
-                  end == 0 ? connection.first : connection.second, 2 * index + end);
+  /// Returns the place chosen for the doublet at `own`: that of the first to join the list of its outer hit. A list
+  /// grows only at its end, by places that an earlier kernel has filled, so this needs no lock and no fence.
+  HS_INLINE std::uint32_t intern(std::uint32_t own) const {
+    const std::uint32_t inner = doublets[own].inner;
+    std::uint32_t* link = &ending[doublets[own].key.outer()];
+    bids[own] = ~atomic::Key64{0};
+    for (std::uint32_t other = kNone;;) {
+      if (other == kNone) other = atomic::claim(*link, kNone, own);
+      if (other == kNone) return own;
+      // A stale kNone does no harm: the claim then finds the truth.
+      const std::uint32_t next = doublets[other].next;
+      if (doublets[other].inner == inner) {
+        doublets[own].inner = kNone;
+        return other;
+      }
+      link = &doublets[other].next;
+      other = next;
+    }
   }
 
   HS_INLINE void link(std::uint32_t index, std::uint32_t from, std::uint32_t to) const {
-    links[index] = {to, atomic::exchange(doublets[from].firstLink, index), connections[index].second, 0};
+    links[index] = {to, atomic::exchange(nodes[from].firstLink, index), doublets[2 * index + 1].key, 0};
   }
 
   /// Puts the successors of a doublet in doublet order.
   HS_INLINE void sortLinks(std::uint32_t doublet) const {
-    std::uint32_t sorted = doublets[doublet].firstLink;
+    std::uint32_t sorted = nodes[doublet].firstLink;
     if (sorted == kNone || links[sorted].next == kNone) return;
     std::uint32_t rest = links[sorted].next;
     links[sorted].next = kNone;
@@ -114,32 +136,11 @@ struct Graph {
       }
       rest = link.next;
     }
-    doublets[doublet].firstLink = sorted;
-  }
-
- private:
-  /// The place of a doublet, which is `spare` if it is new. Lock-free: a list only ever grows at its head.
-  HS_INLINE std::uint32_t intern(std::uint32_t inner, DoubletKey key, std::uint32_t spare) const {
-    std::uint32_t& list = ending[key.outer()];
-    std::uint32_t head = atomic::load(list);
-    for (std::uint32_t searched = kNone;;) {
-      for (std::uint32_t other = head; other != searched;) {
-        const std::uint32_t next = atomic::load(doublets[other].next);
-        if (atomic::load(doublets[other].inner) == inner) {
-          doublets[spare] = {kNone, kNone, key, kNone, 0, 0, 0, 0};
-          return other;
-        }
-        other = next;
-      }
-      doublets[spare] = {inner, head, key, kNone, ~atomic::Key64{0}, 0, 0, 0};
-      searched = head;
-      head = atomic::publish(list, searched, spare);
-      if (head == searched) return spare;
-    }
+    nodes[doublet].firstLink = sorted;
   }
 };
 
-/// Makes the doublets and links of the connections.
+/// Merges the doublets that came more than once, and links them.
 struct LinkDoublets {
   static constexpr const char* kName = "LinkDoublets";
   static constexpr unsigned kThreads = 128;

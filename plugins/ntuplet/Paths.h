@@ -74,12 +74,12 @@ struct Paths {
     // The link to try next, after each doublet of the path.
     std::uint32_t pending[kMaxDoubletsPerTrack];
     path[0] = start;
-    std::uint32_t link = living(graph.doublets[start].firstLink);
+    std::uint32_t link = living(graph.nodes[start].firstLink);
     for (unsigned size = 1; link != kNone;) {
       const Link taken = graph.links[link];
       pending[size - 1] = living(taken.next);
       path[size++] = taken.successor;
-      link = living(graph.doublets[taken.successor].firstLink);
+      link = living(graph.nodes[taken.successor].firstLink);
       if (link != kNone) continue;
       if (accepts(path, size) && !f(path, size)) return;
       while (link == kNone && size > 1) link = pending[--size - 1];
@@ -89,7 +89,7 @@ struct Paths {
  private:
   /// The first link from this one on that leads to a doublet that is not killed.
   HS_INLINE std::uint32_t living(std::uint32_t link) const {
-    while (link != kNone && graph.doublets[graph.links[link].successor].killed != 0) link = graph.links[link].next;
+    while (link != kNone && graph.nodes[graph.links[link].successor].killed != 0) link = graph.links[link].next;
     return link;
   }
 
@@ -112,12 +112,12 @@ struct CountPaths {
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
   HS_INLINE void count(const KernelContext& context, std::uint32_t place) const {
-    const Doublet& doublet = paths.graph.doublets[place];
+    const Node doublet = paths.graph.nodes[place];
     if (doublet.firstLink == kNone || doublet.killed != 0 || !paths.pairs[doublet.key.pair()].starts) return;
     std::uint32_t& total = *paths.tracks.ntuplets.counter();
     std::uint32_t found = 0;
     paths.walk(place, [&](const std::uint32_t* path, unsigned size) {
-      for (unsigned i = 0; i < size; ++i) atomic::max(paths.graph.doublets[path[i]].longest, size);
+      for (unsigned i = 0; i < size; ++i) atomic::max(paths.graph.nodes[path[i]].longest, size);
       // The number of paths can explode, so counting stops once the event must be redone in any case.
       constexpr std::uint32_t kCheckInterval = 64;
       return ++found % kCheckInterval != 0 || (found <= paths.room.size && atomic::load(total) <= paths.room.size);
@@ -126,10 +126,11 @@ struct CountPaths {
     const std::uint32_t needed = atomic::add(total, found) + found;
     if (needed > paths.room.size) return context.overflow(paths.room, needed);
 
+    const std::uint32_t inner = paths.graph.doublets[place].inner;
     const std::uint32_t start = atomic::add(*paths.starts.counter(), 1U);
-    Bucket& bucket = paths.buckets[paths.bucketOf(doublet.inner, doublet.key)];
+    Bucket& bucket = paths.buckets[paths.bucketOf(inner, doublet.key)];
     atomic::add(bucket.paths, found);
-    paths.starts[start] = {doublet.inner, doublet.key, found, atomic::exchange(bucket.firstStart, start)};
+    paths.starts[start] = {inner, doublet.key, found, atomic::exchange(bucket.firstStart, start)};
     paths.startPlaces[start] = place;
   }
 };
@@ -173,7 +174,7 @@ struct EmitPaths {
     HS_UNROLL
     for (unsigned i = 0; i < kMaxDoubletsPerTrack; ++i) {
       if (i >= size) break;
-      const Doublet& doublet = paths.graph.doublets[path[i]];
+      const Node doublet = paths.graph.nodes[path[i]];
       ntuplet.append(doublet.key.outer());
       task.doublets[i] = path[i];
       task.doomed |= doublet.killedLate;

@@ -81,7 +81,7 @@ struct Search {
     const unsigned second = pairOf<&LayerPair::outer>(junction.outgoing, outer);
     if (!doubletCuts.isDoublet(h1, h2, topology.pairs[first]) || !doubletCuts.isDoublet(h2, h3, topology.pairs[second]))
       return;
-    graph.add(context, {inner, keyOf(first, h1, h2, middle), keyOf(second, h2, h3, outer), 0});
+    graph.add(context, doubletOf(first, inner, middle), doubletOf(second, middle, outer));
   }
 
  private:
@@ -96,10 +96,16 @@ struct Search {
     }
   }
 
-  HS_INLINE DoubletKey keyOf(unsigned pair, const SearchHit& inner, const SearchHit& outer,
-                             std::uint32_t outerHit) const {
-    return DoubletKey::of(pair, static_cast<int>(inner.phi), static_cast<int>(outer.phi),
-                          static_cast<int>(topology.pairs[pair].maxDeltaPhi), outerHit);
+  HS_INLINE Doublet doubletOf(unsigned pair, std::uint32_t inner, std::uint32_t outer) const {
+    const HitShape shape = hits.shapes[inner];
+    const auto key = DoubletKey::of(pair, shape.phi, hits.shapes[outer].phi,
+                                    static_cast<int>(topology.pairs[pair].maxDeltaPhi), outer);
+    const HitPosition from = hits.positions[outer];
+    const HitPosition to = hits.positions[inner];
+    const float x = to.x - from.x;
+    const float y = to.y - from.y;
+    const float z = to.z - from.z;
+    return {inner, kNone, key, shape.module, x, y, z, x * x + y * y + z * z};
   }
 };
 
@@ -128,7 +134,7 @@ struct SortedHits {
 /// One block sorts one list.
 struct SortHits {
   static constexpr const char* kName = "SortHits";
-  static constexpr unsigned kThreads = 512;
+  static constexpr unsigned kThreads = 256;
 
   Search search;
   SortedHits sorted;

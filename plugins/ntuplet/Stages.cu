@@ -12,7 +12,7 @@ __device__ void LinkDoublets::onDevice(const KernelContext& /*context*/) const {
   // Two neighbouring lanes take the two ends of a connection.
   const std::uint32_t places = graph.places();
   for (std::uint32_t place = eventThread(); place - lane() < places; place += eventThreads()) {
-    const std::uint32_t own = place < places ? graph.doubletOf(place / 2, place % 2) : kNone;
+    const std::uint32_t own = place < places ? graph.intern(place) : kNone;
     const std::uint32_t other = __shfl_xor_sync(kWholeWarp, own, 1);
     if (place < places && place % 2 == 0) graph.link(place / 2, own, other);
   }
@@ -24,7 +24,7 @@ __device__ void Fishbone::onDevice(const KernelContext& /*context*/) const {
 
 __device__ void CountPaths::onDevice(const KernelContext& context) const {
   // Even places are those of first doublets, and so of most starts. They go to the same warps.
-  const std::uint32_t links = paths.graph.connections.size();
+  const std::uint32_t links = paths.graph.links.size();
   forEachInEvent(2 * links, [&](std::uint32_t i) { count(context, i < links ? 2 * i : 2 * (i - links) + 1); });
 }
 

@@ -11,9 +11,9 @@ namespace hitstream::pixel {
 
 void LinkDoublets::onHost(const KernelContext& /*context*/) const {
   const Graph local = graph;
-  for (std::uint32_t i = 0, size = graph.connections.size(); i < size; ++i) {
-    const std::uint32_t from = local.doubletOf(i, 0);
-    local.link(i, from, local.doubletOf(i, 1));
+  for (std::uint32_t i = 0, size = graph.links.size(); i < size; ++i) {
+    const std::uint32_t from = local.intern(2 * i);
+    local.link(i, from, local.intern(2 * i + 1));
   }
 }
 

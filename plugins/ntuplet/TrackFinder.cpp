@@ -29,10 +29,13 @@ void TrackFinder::produce(Step& step) const {
   const Tracks& tracks =
       step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets), step.list<TrackFit>(trackRoom.size)});
   const Span<SearchCounts> counts = step.put(counts_, step.zeroed<SearchCounts>(1));
-  const List<Connection> connections(step.allocate<Connection>(linkRoom.size).data(), &counts.data()->connections,
-                                     linkRoom.size);
-  const Graph graph{connections, step.allocate<Link>(linkRoom.size), step.allocate<Doublet>(2 * linkRoom.size),
-                    step.allocate<std::uint32_t>(hits.capacity()), linkRoom};
+  const List<Link> links(step.allocate<Link>(linkRoom.size).data(), &counts.data()->connections, linkRoom.size);
+  const Graph graph{links,
+                    step.allocate<Doublet>(2 * linkRoom.size),
+                    step.allocate<Node>(2 * linkRoom.size),
+                    step.allocate<atomic::Key64>(2 * linkRoom.size),
+                    step.allocate<std::uint32_t>(hits.capacity()),
+                    linkRoom};
   const Search search{hits,
                       topology,
                       settings_.doublets,
@@ -44,7 +47,7 @@ void TrackFinder::produce(Step& step) const {
   step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
 
   const auto fishbone = [&](Fishbone::Pass pass) {
-    step.launch({Fishbone::kBlocks}, Fishbone{hits, graph, pass, settings_.fishboneCos2, counts});
+    step.launch({Fishbone::kBlocks}, Fishbone{graph, pass, settings_.fishboneCos2, counts});
   };
   const GapTest gapTest{settings_.gapTest, geometry.ladders, geometry.positiveDiskZ, geometry.negativeDiskZ,
                         step.host(beamSpot_).position};
@@ -66,9 +69,9 @@ void TrackFinder::produce(Step& step) const {
 
   const double field = settings_.field;
   const auto candidates = step.list<Candidate>(trackRoom.size);
-  launchFit(step, {hits, geometry.modules, topology.pairs, graph.doublets, queue, field, 1 / field,
-                   settings_.mostFitHits, settings_.quality, tracks, candidates});
-  step.launch({}, Clean{candidates, graph.doublets, search.hitClaims, tracks});
+  launchFit(step, {hits, geometry.modules, topology.pairs, graph.nodes, queue, field, 1 / field, settings_.mostFitHits,
+                   settings_.quality, tracks, candidates});
+  step.launch({}, Clean{candidates, graph.bids, search.hitClaims, tracks});
 }
 
 void TrackFinder::launchSearch(Step& step, const Search& search) {

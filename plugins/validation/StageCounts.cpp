@@ -81,7 +81,7 @@ class StageCounts : public Module, public HasFigures {
   using Rows = std::vector<Row>;
 
   static void add(Rows& rows, std::size_t index, const Row& row) {
-    if (index == rows.size()) rows.push_back({row.name, 0, 0});
+    if (index >= rows.size()) rows.resize(index + 1, {row.name, 0, 0});
     rows[index].total += row.total;
     rows[index].largest = std::max(rows[index].largest, row.largest);
   }

@@ -50,11 +50,10 @@ HS_INLINE T max(T& target, T value) {
 #endif
 }
 
-/// Stores `value` if the target is `expected`. Whoever then load()s it also sees what this thread wrote before.
+/// Stores `value` if the target is `expected`.
 template <class T>
-HS_INLINE T publish(T& target, T expected, T value) {
+HS_INLINE T claim(T& target, T expected, T value) {
 #ifdef __CUDA_ARCH__
-  __threadfence();
   return atomicCAS(&target, expected, value);
 #else
   return exchange(target, target == expected ? value : target);

@@ -7,15 +7,24 @@
 #include <thread>
 #include <vector>
 
-// ThreadSanitizer cannot see the synchronisation inside a packaged oneTBB, so it is told to ignore the task objects
-// that pass through there. Everything else is handed over with atomics of our own.
-#if defined(__SANITIZE_THREAD__)
-extern "C" const char* __tsan_default_suppressions() {
-  return "race_top:tbb::detail::\nrace_top:WorkerPool::Task\ncalled_from_lib:libtbb.so\n";
-}
+#ifdef HITSTREAM_ANNOTATE_HANDOVERS
+#include <sanitizer/tsan_interface.h>
 #endif
 
 namespace hitstream {
+namespace {
+
+// ThreadSanitizer cannot see the synchronisation inside a packaged oneTBB. So this file, which alone uses oneTBB, is
+// built without it and tells it of each handover. Nothing is suppressed, and slots are not ordered among each other.
+#ifdef HITSTREAM_ANNOTATE_HANDOVERS
+void annotateRelease(void* token) { __tsan_release(token); }
+void annotateAcquire(void* token) { __tsan_acquire(token); }
+#else
+void annotateRelease(void* /*token*/) {}
+void annotateAcquire(void* /*token*/) {}
+#endif
+
+}  // namespace
 
 struct WorkerPool::State {
   struct alignas(128) Handover {
@@ -41,8 +50,9 @@ struct WorkerPool::State {
 struct WorkerPool::Task {
   void operator()() const {
     State::Handover& mine = *handover;
-    static_cast<void>(mine.enqueued.load(std::memory_order_acquire));
+    annotateAcquire(&mine.enqueued);
     mine.state->task(mine.slot);
+    annotateRelease(&mine.returned);
     mine.returned.fetch_add(1, std::memory_order_release);
   }
 
@@ -59,13 +69,15 @@ WorkerPool::WorkerPool(unsigned threads, unsigned slots, std::function<void(unsi
 }
 
 WorkerPool::~WorkerPool() {
-  for (const State::Handover& handover : state_->handovers) {
+  for (State::Handover& handover : state_->handovers) {
     while (handover.returned.load(std::memory_order_acquire) != handover.enqueued) std::this_thread::yield();
+    annotateAcquire(&handover.returned);
   }
 }
 
 void WorkerPool::enqueue(unsigned slot) {
   State::Handover& handover = state_->handovers[slot];
+  annotateRelease(&handover.enqueued);
   handover.enqueued.fetch_add(1, std::memory_order_release);
   state_->arena.enqueue(Task{&handover});
 }

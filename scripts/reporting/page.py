@@ -1,0 +1,112 @@
+"""Lays a report out as one HTML page, which needs no other file and runs no script."""
+
+import base64
+import math
+from html import escape
+
+from reporting.charts import COLOURS, Picture
+from reporting.figures import Figure, Sample
+from reporting.sections import Section
+
+Groups = dict[str, list[Figure]]
+
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: #fff; margin: 0; overflow-wrap: anywhere }
+header { position: sticky; top: 0; display: flex; flex-wrap: wrap; gap: 4px 22px; align-items: baseline;
+         padding: 10px 24px; background: #f4f6f8; border-bottom: 1px solid #d5dae0 }
+h1 { font-size: 19px; margin: 0 }
+h2 { font-size: 18px; margin: 26px 0 2px; scroll-margin-top: 90px }
+nav { margin-left: auto; display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 13px }
+a { color: #34495e }
+main { max-width: 1320px; margin: auto; padding: 0 24px 40px }
+p { margin: 2px 0 10px; color: #555 }
+.swatch { display: inline-block; width: 11px; height: 11px; margin-right: 6px; border-radius: 50% }
+.grid { display: grid; gap: 14px 28px; align-items: start;
+        grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)) }
+.tables { display: flex; flex-wrap: wrap; gap: 14px 40px; align-items: start }
+.tables div { flex: 1 1 520px; overflow-x: auto }
+figure { margin: 0 }
+figcaption { font-weight: 600; font-size: 14px }
+img { width: 100% }
+table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
+th, td { padding: 3px 8px; text-align: right; border-bottom: 1px solid #e8e8e8 }
+td { white-space: nowrap }
+th:first-child { text-align: left; min-width: 10em }
+tbody th { font-weight: normal }
+thead th { border-bottom: 2px solid #999 }
+small { color: #777 }
+pre { font-size: 13px; white-space: pre-wrap }
+"""
+
+
+def _name(index: int, sample: Sample) -> str:
+    return f'<span><span class="swatch" style="background: {COLOURS[index]}"></span>{escape(sample.label)}</span>'
+
+
+def _cell(figure: Figure | None) -> str:
+    if figure is None or not math.isfinite(figure.value):
+        return "<td>–</td>"
+    error = "" if figure.error is None else f" <small>± {figure.error:.{figure.digits}f}</small>"
+    return f"<td>{figure.value:.{figure.digits}f}{error}</td>"
+
+
+def _tables(samples: list[Sample], figures: list[Groups]) -> str:
+    names = "".join(f"<th>{_name(i, sample)}</th>" for i, sample in enumerate(samples))
+    tables = []
+    for heading, rows in max(figures, key=len).items():
+        body = "".join(
+            f"<tr><th>{escape(row.title)}</th>"
+            + "".join(_cell(groups[heading][i] if heading in groups else None) for groups in figures)
+            + "</tr>\n"
+            for i, row in enumerate(rows)
+        )
+        head = f"<tr><th>{escape(heading)}</th>{names}</tr>"
+        tables.append(f"<div><table><thead>{head}</thead>\n<tbody>{body}</tbody></table></div>")
+    notes = [f"<p>{_name(i, sample)}: {escape(note)}</p>" for i, sample in enumerate(samples) for note in sample.notes]
+    return f'{"".join(notes)}<div class="tables">{"".join(tables)}</div>'
+
+
+def _picture(picture: Picture) -> str:
+    source = f"data:{picture.media_type};base64,{base64.b64encode(picture.content).decode()}"
+    title = escape(picture.title)
+    return f'<figure><figcaption>{title}</figcaption><img alt="{title}" src="{source}"></figure>\n'
+
+
+def _section(section: Section) -> str:
+    layout = "" if section.wide else ' class="grid"'
+    return f"<p>{escape(section.explanation)}</p><div{layout}>{''.join(map(_picture, section.pictures))}</div>"
+
+
+def _job(index: int, sample: Sample) -> str:
+    summary = f"{_name(index, sample)}: {escape(str(sample.result.path))}"
+    return f"<details><summary>{summary}</summary><pre>{escape(sample.result.job)}</pre></details>"
+
+
+def render(samples: list[Sample], figures: list[Groups], sections: list[Section]) -> str:
+    parts = {
+        "Figures": _tables(samples, figures),
+        **{section.title: _section(section) for section in sections},
+        "Jobs": "".join(_job(i, sample) for i, sample in enumerate(samples)),
+    }
+    anchors = {title: title.split()[0].rstrip(",").lower() for title in parts}
+    legend = "".join(_name(i, sample) for i, sample in enumerate(samples))
+    links = "".join(f'<a href="#{anchor}">{anchor.capitalize()}</a>' for anchor in anchors.values())
+    body = "\n".join(f'<h2 id="{anchors[title]}">{title}</h2>\n{content}' for title, content in parts.items())
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Hitstream report: {escape(", ".join(sample.label for sample in samples))}</title>
+<style>{STYLE}</style>
+</head>
+<body>
+<header><h1>Hitstream report</h1>{legend}<nav>{links}</nav></header>
+<main>
+{body}
+</main>
+</body>
+</html>
+"""

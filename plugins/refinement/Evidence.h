@@ -56,7 +56,7 @@ struct Evidence {
       const LayerExtent& layer = layers[l];
       // At a slope of 0 the radius on a disk is infinite, and so outside.
       const float place = l < kBarrelLayers ? z + fit.cotTheta * layer.position : (layer.position - z) / fit.cotTheta;
-      crossed |= (place > layer.low) & (place < layer.high) ? 1U << l : 0U;
+      crossed |= place > layer.low && place < layer.high ? 1U << l : 0U;
     }
     for (unsigned k = 0; k < ntuplet.size(); ++k) crossed &= ~(1U << layerOf(ntuplet[k]));
     float penalty = 0;

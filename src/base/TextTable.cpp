@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/Error.h"
 
@@ -243,12 +244,26 @@ void TextTable::useHeader() {
     std::size_t& known = places_[static_cast<std::size_t>(column - columns_.begin())];
     if (known != kAbsent) fail(fmt::format("columns {} and {} are both {}", known + 1, place + 1, column->name));
     known = place;
-    std::string unit = unitOf(cells_[place]);
-    replaceAll(unit, "\xc2\xb2", '2');
-    if (!column->unit.empty() && !unit.empty() && unit != simplified(column->unit)) {
-      fail(fmt::format("the heading '{}' gives another unit than {}", printable(cells_[place]), column->unit));
-    }
+    checkUnit(*column, unitOf(cells_[place]));
   }
+}
+
+void TextTable::checkUnit(const Column& column, std::string unit) const {
+  replaceAll(unit, "\xc2\xb2", '2');
+  if (column.unit.empty() || unit.empty() || unit == simplified(column.unit)) return;
+  fail(fmt::format("the unit of {} is given as '{}', but must be {}", column.name, printable(unit), column.unit));
+}
+
+bool TextTable::givesUnits() const {
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (columns_[column].required && std::ranges::any_of(cells_[places_[column]], isDigit)) return false;
+  }
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    if (!hasColumn(column)) continue;
+    const std::string_view cell = cells_[places_[column]];
+    checkUnit(columns_[column], nameOf(cell) + unitOf(cell));
+  }
+  return true;
 }
 
 void TextTable::refuseRowsAbove(std::string_view title) {
@@ -284,7 +299,10 @@ bool TextTable::next() {
     nextLine_ += lines;
     if (std::ranges::all_of(cells_, &std::string_view::empty) || repeatsHeader()) continue;
     while (cells_.size() > headings_.size() && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() == headings_.size()) return true;
+    if (cells_.size() == headings_.size()) {
+      if (std::exchange(followsHeader_, false) && givesUnits()) continue;
+      return true;
+    }
     const bool commas = separator_ == ',' && cells_.size() > headings_.size();
     fail(fmt::format("{} fields, where the header has {}{}", cells_.size(), headings_.size(),
                      commas ? "; decimal commas need quotes, or semicolons between the fields" : ""));
@@ -305,8 +323,11 @@ void TextTable::loadNumber(std::size_t column) {
 
 float TextTable::real(std::size_t column) {
   loadNumber(column);
-  const auto place = std::ranges::find_if(number_, [](char c) { return c == '.' || c == ','; });
-  const char mark = place != number_.end() ? std::exchange(*place, '.') : '\0';
+  const auto mark = std::ranges::find_if(number_, [](char c) { return c == '.' || c == ','; });
+  if (mark != number_.end()) {
+    noteDecimalMark(column, *mark);
+    *mark = '.';
+  }
   float value = 0;
   if (!parse(number_, value)) {
     // Too small for a float is zero.
@@ -315,23 +336,27 @@ float TextTable::real(std::size_t column) {
     value = std::abs(wide) < 1 ? 0 : std::numeric_limits<float>::infinity();
   }
   if (!std::isfinite(value)) failCell(column, "is not a finite number");
-  if (mark != 0 && decimalMark_ == 0) {
+  return value;
+}
+
+void TextTable::noteDecimalMark(std::size_t column, char mark) {
+  if (decimalMark_ == 0) {
     decimalMark_ = mark;
     decimalMarkLine_ = line_;
   }
-  if (mark != 0 && mark != decimalMark_) {
-    failCell(column, fmt::format("is ambiguous: line {} has '{}' as its decimal mark", decimalMarkLine_, decimalMark_));
-  }
-  return value;
+  if (mark == decimalMark_) return;
+  // A spreadsheet with decimal commas takes 1.5e-07 for text, and saves it as it was.
+  marksAreMixed_ = true;
+  if (groupingSign(number_) == 0) return;
+  failCell(column, fmt::format("is ambiguous: line {} has '{}' as its decimal mark", decimalMarkLine_, decimalMark_));
 }
 
 void TextTable::removeGrouping(std::size_t column) {
   const char sign = groupingSign(number_);
-  if (sign == 0 || sign == decimalMark_) return;
-  if (decimalMark_ == 0 && (sign == '.' || sign == ',')) {
+  if ((sign == '.' || sign == ',') && (decimalMark_ == 0 || marksAreMixed_)) {
     failCell(column, fmt::format("is ambiguous: '{}' may mark decimals or thousands; leave it out", sign));
   }
-  std::erase(number_, sign);
+  if (sign != decimalMark_) std::erase(number_, sign);
 }
 
 std::int64_t TextTable::integer(std::size_t column, std::int64_t low, std::int64_t high) {

@@ -17,7 +17,7 @@ class TextTable {
     /// Matches a heading whatever its case, spaces, hyphens and underscores.
     std::string_view name;
     bool required;
-    /// If it has one, a heading that gives another in brackets is refused.
+    /// If it has one, a table that gives another, in brackets or under the heading, is refused.
     std::string_view unit{};
   };
 
@@ -54,9 +54,13 @@ class TextTable {
   void findHeader();
   void useHeader();
   void refuseRowsAbove(std::string_view title);
+  void checkUnit(const Column& column, std::string unit) const;
+  /// Whether the row holds units rather than numbers. It checks them.
+  bool givesUnits() const;
   bool repeatsHeader() const;
   /// Leaves the cell in number_, with the signs that std::from_chars knows.
   void loadNumber(std::size_t column);
+  void noteDecimalMark(std::size_t column, char mark);
   void removeGrouping(std::size_t column);
   [[noreturn]] void failCell(std::size_t column, std::string_view fault) const;
 
@@ -68,6 +72,7 @@ class TextTable {
   std::string_view rest_;
   std::size_t line_ = 0;
   std::size_t nextLine_ = 1;
+  bool followsHeader_ = true;
   char separator_ = ',';
   std::vector<std::string> headings_;
   std::vector<std::string> otherHeadings_;
@@ -77,6 +82,7 @@ class TextTable {
   /// Zero until a real number has shown one.
   char decimalMark_ = 0;
   std::size_t decimalMarkLine_ = 0;
+  bool marksAreMixed_ = false;
 };
 
 }  // namespace hitstream

@@ -110,7 +110,9 @@ class Parser {
   }
 
   void readRow() {
-    const HitPosition position = hitPosition(real(X), real(Y), real(Z));
+    // Braces fix the order of evaluation, and so which fault is reported.
+    const Vector3 given{real(X), real(Y), real(Z)};
+    const HitPosition position = hitPosition(given.x, given.y, given.z);
     const auto number = static_cast<std::uint64_t>(table_.integer(EventNumber, 0, kLargestNumber));
     const auto index = static_cast<std::uint16_t>(table_.integer(Module, 0, kModules - 1));
     const auto [event, isNew] = events_.try_emplace(number);

@@ -118,6 +118,36 @@ def test_chosen_events_keep_their_numbers(tables, tmp_path):
     assert np.array_equal(chosen["tracks"]["pt"], tables["tracks"]["pt"][tables["tracks"]["event"] % 2 == 0])
 
 
+def test_a_filtered_event_has_no_row_and_a_refused_one_only_its_status(tables, tmp_path):
+    events = tables["events"]
+    largest, poorest = events["clusters"].argmax(), events["vertices"].argmin()
+    assert largest != poorest
+    settings = [
+        f"clusters.maxClusters={events['clusters'][largest] - 1}",
+        "filter.type=VertexFilter",
+        f"filter.minVertices={events['vertices'][poorest] + 1}",
+    ]
+    flags = [word for setting in settings for word in ("--set", setting)]
+    serial("--maxEvents", 4, "--output", tmp_path / "r.h5", *EVERYTHING, *flags, status=2)
+    found = read_tables(tmp_path / "r.h5")
+    passed = [k + 1 for k in range(4) if k != largest and events["vertices"][k] > events["vertices"][poorest]]
+    assert passed
+    statuses = list(zip(found["events"]["event"], found["events"]["status"], strict=True))
+    assert statuses == sorted([(largest + 1, 1), *((number, 0) for number in passed)])
+    for name in ("tracks", "vertices", "hits", "clusters", "digis"):
+        assert np.unique(found[name]["event"]).tolist() == passed
+
+
+def test_the_recorded_job_makes_the_same_file_again(tmp_path):
+    serial("--events", 2, "--output", "r.h5", "--set", "tracks.minHits=4", cwd=tmp_path)
+    again = tmp_path / "again"
+    again.mkdir()
+    (again / "job.toml").write_text(tool("inspect", tmp_path / "r.h5", "--job"))
+    serial("--config", "job.toml", "--output", "r.h5", cwd=again)
+    assert read_tables(again / "r.h5")["tracks"]["n_hits"].min() == 4
+    assert (again / "r.h5").read_bytes() == (tmp_path / "r.h5").read_bytes()
+
+
 def test_replaces_a_file_only_when_told_to(tmp_path):
     path = tmp_path / "r.h5"
     path.write_text("earlier")

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from result_files import SAMPLE, data_with, read_csv, read_tables, serial, tool
 
+from places import shared_data
+
 REQUIRED = ["event", "module", "x", "y", "z"]
 
 
@@ -43,6 +45,13 @@ def test_our_own_table_gives_the_same_results_with_only_the_geometry(results, tm
     hits = read_csv(tmp_path / "hits.csv")
     assert events["modules"].tolist() == [len(set(hits["module"][hits["event"] == k])) for k in (1, 2, 3, 4)]
     assert not events["digis"].any()
+
+
+def test_so_does_that_of_the_real_detector(tmp_path):
+    data = shared_data("real")
+    serial("--csv", tmp_path / "raw", data=data)
+    serial("--hits", tmp_path / "raw/hits.csv", "--csv", tmp_path, data=data)
+    assert_same_tables(tmp_path, tmp_path / "raw")
 
 
 def test_so_does_that_table_from_a_spreadsheet(results, tmp_path):
@@ -84,6 +93,7 @@ def test_positions_are_relative_to_the_beam_spot(tmp_path):
     for name in ("x_local", "y_local"):
         assert np.allclose(bare[name], raw[name], rtol=0, atol=2e-5)
     assert "from module" in serial("--hits", tmp_path / "raw/hits.csv", status=1)
+    serial("--hits", tmp_path / "raw/hits.csv", "--set", "source.tolerance=2")
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ NO_TRUTH = dict.fromkeys(["truth_vertices.csv", "truth_particles.csv", "truth_cr
         ("cablingMap.bin", lambda data: data[:1000], "cablingMap.bin"),
         ("gain.bin", lambda data: data[:30_000], "gain.bin"),
         ("cpefast.bin", lambda data: data[:16] + bytes(4) + data[20:], "describes 0 modules"),
-        ("beamspot.bin", lambda data: b"\xff" * len(data), "not finite"),
+        ("beamspot.bin", lambda data: b"\xff" * len(data), "nan"),
         ("tracks.bin", lambda data: data[:-4], "event 20 of 20"),
         ("digicluster.bin", lambda data: data[12:] + data[:12], "they are not those of raw.bin: event 1"),
     ],

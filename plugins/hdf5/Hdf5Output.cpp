@@ -38,7 +38,7 @@ ResultWriter::Contents contentsOf(const std::string& keep) {
 class Hdf5Output : public Module {
  public:
   void begin() override {
-    // An event's rows take about 0.6 MB, or 4 MB if everything is kept.
+    // An event's rows take about 0.6 MB, or 4.5 MB if everything is kept.
     constexpr std::uint64_t kWindow = 64;
     if (file_.empty()) throw InputError("module '{}': 'file' is empty", label());
     provenance_ = {version(), job_};

@@ -64,6 +64,15 @@ std::string unitOf(std::string_view heading) {
   return simplified(heading.substr(open + 1, heading.find_first_of(")]", open) - open - 1));
 }
 
+std::vector<std::string_view> missingFrom(const std::vector<std::string>& headings,
+                                          std::span<const TextTable::Column> columns) {
+  std::vector<std::string_view> missing;
+  for (const TextTable::Column& column : columns) {
+    if (column.required && std::ranges::count(headings, nameOf(column.name)) == 0) missing.push_back(column.name);
+  }
+  return missing;
+}
+
 std::string_view takeLine(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   text.remove_prefix(line.size());
@@ -78,8 +87,9 @@ std::size_t lineEndsIn(std::string_view text) {
   return ends;
 }
 
-/// Takes a quoted cell, from after its opening quote. False if the quote is not closed.
+/// Takes a quoted cell. False if the quote is not closed.
 bool takeQuoted(std::string_view& text, std::string_view& cell) {
+  text.remove_prefix(1);
   std::size_t end = text.find('"');
   while (end != std::string_view::npos && text.substr(end).starts_with("\"\"")) end = text.find('"', end + 2);
   if (end == std::string_view::npos) return false;
@@ -97,7 +107,7 @@ std::size_t takeRow(std::string_view& text, char separator, std::vector<std::str
     while (text.starts_with(' ')) text.remove_prefix(1);
     std::string_view quoted;
     const bool isQuoted = text.starts_with('"');
-    if (isQuoted && !takeQuoted(text = text.substr(1), quoted)) return 0;
+    if (isQuoted && !takeQuoted(text, quoted)) return 0;
     lines += lineEndsIn(quoted);
     std::size_t end = 0;
     while (end < text.size() && text[end] != separator && !isLineEnd(text[end])) ++end;
@@ -208,10 +218,7 @@ void TextTable::findHeader() {
       if (takeRow(row, separator, cells_) == 0) continue;
       headings_.resize(cells_.size());
       std::ranges::transform(cells_, headings_.begin(), nameOf);
-      std::vector<std::string_view> missing;
-      for (const Column& column : columns_) {
-        if (column.required && std::ranges::count(headings_, nameOf(column.name)) == 0) missing.push_back(column.name);
-      }
+      const auto missing = missingFrom(headings_, columns_);
       if (missing.empty()) {
         separator_ = separator;
         useHeader();

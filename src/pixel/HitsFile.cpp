@@ -82,7 +82,7 @@ class Parser {
     for (auto& [number, event] : events_) {
       std::vector<Row> rows = std::move(event.rows);
       if (table_.hasColumn(HitNumber)) refuseTwins(number, rows);
-      std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.order() < b.order(); });
+      std::ranges::sort(rows, {}, &Row::order);
       auto& hits = file.events.emplace_back(HitsFile::Event{number, {}}).hits;
       hits.reserve(rows.size());
       for (const Row& row : rows) {
@@ -172,7 +172,7 @@ class Parser {
     std::vector<std::pair<std::int64_t, std::size_t>> numbers;
     numbers.reserve(rows.size());
     for (const Row& row : rows) numbers.emplace_back(row.number, row.line);
-    std::sort(numbers.begin(), numbers.end());
+    std::ranges::sort(numbers);
     for (std::size_t i = 1; i < numbers.size(); ++i) {
       if (numbers[i].first != numbers[i - 1].first) continue;
       table_.failAt(numbers[i].second, fmt::format("event {} already has a hit {}, in line {}", event, numbers[i].first,

@@ -53,7 +53,7 @@ struct Paths {
   Graph graph;
   std::uint32_t minDoublets;
   GapTest gapTest;
-  Span<Bucket> buckets;
+  Buckets buckets;
   /// No more than there are links.
   List<Start> starts;
   Span<std::uint32_t> startPlaces;
@@ -107,6 +107,8 @@ struct CountPaths {
   static constexpr unsigned kBlocks = 48;
 
   Paths paths;
+  /// One element, which starts as 0.
+  Span<std::uint32_t> tally;
 
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
@@ -114,23 +116,24 @@ struct CountPaths {
   HS_INLINE void count(const KernelContext& context, std::uint32_t place) const {
     const Node doublet = paths.graph.nodes[place];
     if (doublet.firstLink == kNone || doublet.killed != 0 || !paths.pairs[doublet.key.pair()].starts) return;
-    std::uint32_t& total = *paths.tracks.ntuplets.counter();
     std::uint32_t found = 0;
     paths.walk(place, [&](const std::uint32_t* path, unsigned size) {
       for (unsigned i = 0; i < size; ++i) atomic::max(paths.graph.nodes[path[i]].longest, size);
-      // The number of paths can explode, so counting stops once the event must be redone in any case.
-      constexpr std::uint32_t kCheckInterval = 64;
-      return ++found % kCheckInterval != 0 || (found <= paths.room.size && atomic::load(total) <= paths.room.size);
+      // The number of paths can explode. The rare start with many keeps a tally, and stops once that is too much.
+      constexpr std::uint32_t kTallyStep = 64;
+      if (++found % kTallyStep != 0) return true;
+      if (atomic::load(tally[0]) <= paths.room.size) atomic::add(tally[0], kTallyStep);
+      if (atomic::load(tally[0]) <= paths.room.size) return true;
+      context.overflow(paths.room, paths.room.size + 1);
+      return false;
     });
     if (found == 0) return;
-    const std::uint32_t needed = atomic::add(total, found) + found;
-    if (needed > paths.room.size) return context.overflow(paths.room, needed);
 
     const std::uint32_t inner = paths.graph.doublets[place].inner;
     const std::uint32_t start = atomic::add(*paths.starts.counter(), 1U);
-    Bucket& bucket = paths.buckets[paths.bucketOf(inner, doublet.key)];
-    atomic::add(bucket.paths, found);
-    paths.starts[start] = {inner, doublet.key, found, atomic::exchange(bucket.firstStart, start)};
+    const std::uint32_t bucket = paths.bucketOf(inner, doublet.key);
+    atomic::add(paths.buckets.paths[bucket], found);
+    paths.starts[start] = {inner, doublet.key, found, atomic::exchange(paths.buckets.firstStart[bucket], start)};
     paths.startPlaces[start] = place;
   }
 };
@@ -147,12 +150,20 @@ struct EmitPaths {
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
+  /// Returns whether `total` ntuplets fit. One thread `reports` that.
+  HS_INLINE bool makeRoom(const KernelContext& context, std::uint32_t total, bool reports) const {
+    const bool fits = total <= paths.room.size;
+    if (reports && fits) paths.tracks.ntuplets.resize(total);
+    if (reports && !fits) context.overflow(paths.room, total);
+    return fits;
+  }
+
   /// `firstOfBucket` holds the number of the first ntuplet of each bucket.
   HS_INLINE void emit(std::uint32_t index, const std::uint32_t* firstOfBucket) const {
     const Start start = paths.starts[index];
     const std::uint32_t bucket = paths.bucketOf(start.inner, start.key);
     std::uint32_t track = firstOfBucket[bucket];
-    for (std::uint32_t i = paths.buckets[bucket].firstStart; i != kNone;) {
+    for (std::uint32_t i = paths.buckets.firstStart[bucket]; i != kNone;) {
       const Start other = paths.starts[i];
       const bool before =
           (other.inner < start.inner) | ((other.inner == start.inner) & (other.key.bits < start.key.bits));

@@ -29,10 +29,10 @@ struct PhiBins {
   }
 };
 
-/// The head and the number of paths of one bucket of first doublets.
-struct alignas(8) Bucket {
-  std::uint32_t firstStart;
-  std::uint32_t paths;
+/// For each bucket of first doublets: the head of its list, and the number of its paths.
+struct Buckets {
+  Span<std::uint32_t> firstStart;
+  Span<std::uint32_t> paths;
 };
 
 /// What both traversals of the search take and fill.
@@ -44,13 +44,16 @@ struct Search {
   Graph graph;
   // Later stages need these cleared, which is not worth a launch of its own.
   Span<atomic::Key64> hitClaims;
-  Span<Bucket> buckets;
+  Buckets buckets;
 
   HS_INLINE void clearHit(std::uint32_t hit) const {
     graph.ending[hit] = kNone;
     hitClaims[hit] = 0;
   }
-  HS_INLINE void clearBucket(std::uint32_t bucket) const { buckets[bucket] = {kNone, 0}; }
+  HS_INLINE void clearBucket(std::uint32_t bucket) const {
+    buckets.firstStart[bucket] = kNone;
+    buckets.paths[bucket] = 0;
+  }
 
   HS_INLINE SearchHit searchHit(std::uint32_t hit) const {
     return doubletCuts.searchHit(hits.positions[hit], hits.shapes[hit]);

@@ -28,11 +28,23 @@ __device__ void CountPaths::onDevice(const KernelContext& context) const {
   forEachInEvent(2 * links, [&](std::uint32_t i) { count(context, i < links ? 2 * i : 2 * (i - links) + 1); });
 }
 
-__device__ void EmitPaths::onDevice(const KernelContext& /*context*/) const {
-  __shared__ std::uint32_t firstOfBucket[kBuckets];
+__device__ void EmitPaths::onDevice(const KernelContext& context) const {
+  __shared__ alignas(16) std::uint32_t firstOfBucket[kBuckets];
   const std::uint32_t size = paths.starts.size();
   if (blockIdx.x * kThreads >= size) return;
-  blockStarts<kThreads, kBuckets>(firstOfBucket, [&](unsigned bucket) { return paths.buckets[bucket].paths; });
+  // Four buckets to a load, so that the loads of a warp are contiguous and few.
+  std::uint32_t total = 0;
+  for (unsigned i = threadIdx.x; i < kBuckets / 4; i += kThreads) {
+    const uint4 counts = reinterpret_cast<const uint4*>(paths.buckets.paths.data())[i];
+    const Prefix prefix = blockPrefix<kThreads>(counts.x + counts.y + counts.z + counts.w);
+    const std::uint32_t first = total + prefix.before;
+    reinterpret_cast<uint4*>(firstOfBucket)[i] = {first, first + counts.x, first + counts.x + counts.y,
+                                                  first + counts.x + counts.y + counts.z};
+    total += prefix.total;
+  }
+  static_assert(kBuckets / 4 % kThreads == 0);
+  __syncthreads();
+  if (!makeRoom(context, total, eventThread() == 0)) return;
   forEachInEvent(size, [&](std::uint32_t i) { emit(i, firstOfBucket); });
 }
 

@@ -27,10 +27,11 @@ void CountPaths::onHost(const KernelContext& context) const {
   for (std::uint32_t place = 0, places = paths.graph.places(); place < places; ++place) local.count(context, place);
 }
 
-void EmitPaths::onHost(const KernelContext& /*context*/) const {
+void EmitPaths::onHost(const KernelContext& context) const {
   const EmitPaths local = *this;
   std::array<std::uint32_t, kBuckets> firstOfBucket{};
-  HostTeam{}.starts<kBuckets>(firstOfBucket.data(), [&](unsigned bucket) { return paths.buckets[bucket].paths; });
+  const auto pathsIn = [&](unsigned bucket) { return paths.buckets.paths[bucket]; };
+  if (!makeRoom(context, HostTeam{}.starts<kBuckets>(firstOfBucket.data(), pathsIn), true)) return;
   for (std::uint32_t i = 0, size = paths.starts.size(); i < size; ++i) local.emit(i, firstOfBucket.data());
 }
 

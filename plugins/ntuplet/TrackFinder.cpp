@@ -42,7 +42,7 @@ void TrackFinder::produce(Step& step) const {
                       settings_.connections,
                       graph,
                       step.allocate<atomic::Key64>(hits.capacity()),
-                      step.allocate<Bucket>(kBuckets)};
+                      {step.allocate<std::uint32_t>(kBuckets), step.allocate<std::uint32_t>(kBuckets)}};
   launchSearch(step, search);
   step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
 
@@ -63,7 +63,7 @@ void TrackFinder::produce(Step& step) const {
                     trackRoom};
   const FitQueue queue{step.allocate<FitTask>(trackRoom.size), step.zeroed<std::uint32_t>(2)};
   fishbone(settings_.earlyFishbone ? Fishbone::Pass::Early : Fishbone::Pass::SortOnly);
-  step.launch({CountPaths::kBlocks}, CountPaths{paths});
+  step.launch({CountPaths::kBlocks}, CountPaths{paths, step.zeroed<std::uint32_t>(1)});
   if (settings_.lateFishbone) fishbone(Fishbone::Pass::Late);
   step.launch({EmitPaths::kBlocks}, EmitPaths{paths, queue});
 

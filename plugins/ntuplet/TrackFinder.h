@@ -38,8 +38,8 @@ class TrackFinder : public Module {
   static void launchSearch(Step& step, const Search& search);
   void launchFit(Step& step, const Fitting& fitting) const;
 
-  /// Tracks and doublets are numbered with 28 bits.
-  static constexpr std::uint32_t kCeiling = 1U << 26;
+  /// Keeps the sum of all paths within 32 bits.
+  static constexpr std::uint32_t kCeiling = 1U << 25;
 
   Reads<Hits> hits_ = input("hits");
   Needs<Geometry> geometry_ = condition();

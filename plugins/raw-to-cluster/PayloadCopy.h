@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <span>
 
@@ -20,8 +19,7 @@ namespace hitstream::pixel {
 inline void copyPayload(std::uint32_t* destination, std::span<const std::byte> payload,
                         [[maybe_unused]] Backend reader) {
 #if defined(__x86_64__)
-  static const bool kStream = std::getenv("HS_PLAIN") == nullptr;
-  if (reader == Backend::Cuda && kStream) {
+  if (reader == Backend::Cuda) {
     auto* to = reinterpret_cast<long long*>(destination);
     const std::byte* from = payload.data();
     const std::byte* end = from + payload.size();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
 #include <new>
 
 namespace hitstream {
@@ -79,10 +80,9 @@ void Batch::merge(std::span<Recorder* const> alike, Mirrored& arguments) {
 
 void Batch::addDelivery(Mirrored arguments) {
   // For a single event, the round trip to the host that a copy needs costs more than the queueing.
-  static const std::size_t kSingle = std::getenv("HS_SINGLE") ? std::atol(std::getenv("HS_SINGLE")) : 1L << 40;
-  static const std::size_t kLargestDirectParcel =
-      std::getenv("HS_DIRECT") ? std::atol(std::getenv("HS_DIRECT")) : 64 << 10;
-  const std::size_t directLimit = submitted_.size() == 1 ? kSingle : kLargestDirectParcel;
+  constexpr std::size_t kLargestDirectParcel = std::size_t{64} << 10;
+  const std::size_t directLimit =
+      submitted_.size() == 1 ? std::numeric_limits<std::size_t>::max() : kLargestDirectParcel;
 
   std::size_t count = 0;
   std::size_t capacity = 0;

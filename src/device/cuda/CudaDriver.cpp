@@ -210,7 +210,7 @@ class CudaDriver final : public Driver {
   /// Gives every kernel the same split between shared memory and cache. A multiprocessor must empty before it changes
   /// the split, which would keep the kernels of different events apart.
   void prepare(const KernelInfo& kernel) {
-    static const int kSharedPercent = std::getenv("HS_CARVE") ? std::atoi(std::getenv("HS_CARVE")) : 70;
+    constexpr int kSharedPercent = 85;
     const std::scoped_lock lock(mutex_);
     if (prepared_.contains(&kernel)) return;
     check(cudaFuncSetAttribute(kernel.deviceEntry, cudaFuncAttributePreferredSharedMemoryCarveout, kSharedPercent),

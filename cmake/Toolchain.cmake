@@ -6,6 +6,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The presets compile each target's sources together, since most of the time goes into the headers that they share.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 
 # bin/, lib/ and lib/hitstream/ refer to each other by relative paths, so the tree can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

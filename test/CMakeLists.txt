@@ -6,6 +6,9 @@ target_link_libraries(test_support PUBLIC Catch2::Catch2 Hitstream::base)
 target_compile_definitions(test_support
   PUBLIC HITSTREAM_CATCH_VERSION=${Catch2_VERSION_MAJOR}
   PRIVATE HITSTREAM_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
+# Its code is Catch2's own, which takes long to optimise.
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 include(Catch)
 
 # The Catch2 program tests/<name>. Each of its test cases is a CTest test.
@@ -15,6 +18,8 @@ function(hitstream_test name)
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests BUILD_RPATH "$ORIGIN/../lib")
   _hitstream_fill(test_${name} ${ARGN})
   target_link_libraries(test_${name} PRIVATE test_support)
+  # Test code takes longer to optimise fully than to run.
+  target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
   # With Catch2 2, a program that cannot start is taken to have no test cases, and nothing would fail.
   add_test(NAME "${name}: the program starts" COMMAND test_${name} --help)

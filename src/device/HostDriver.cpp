@@ -10,7 +10,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Sequence = std::vector<Launch>;
-constexpr std::align_val_t kAlignment{256};
+constexpr std::align_val_t kHostAlignment{256};
 
 Clock::time_point& timeOf(DriverEvent* event) { return *reinterpret_cast<Clock::time_point*>(event); }
 
@@ -20,8 +20,10 @@ class HostDriver final : public Driver {
   Backend backend() const override { return Backend::Cpu; }
   bool isHost() const override { return true; }
 
-  void* allocate(Memory /*kind*/, std::size_t bytes) override { return operator new(bytes, kAlignment, std::nothrow); }
-  void release(Memory /*kind*/, void* address) override { operator delete(address, kAlignment); }
+  void* allocate(Memory /*kind*/, std::size_t bytes) override {
+    return operator new(bytes, kHostAlignment, std::nothrow);
+  }
+  void release(Memory /*kind*/, void* address) override { operator delete(address, kHostAlignment); }
 
   DriverStream* createStream() override { return nullptr; }
   void destroyStream(DriverStream* /*stream*/) override {}

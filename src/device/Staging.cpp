@@ -7,10 +7,10 @@
 
 namespace hitstream {
 namespace {
-constexpr std::size_t kAlignment = 16;
-constexpr std::size_t kChunkBytesPerEvent = std::size_t{512} << 10;
+constexpr std::size_t kStagingAlignment = 16;
+constexpr std::size_t kStagingBytesPerEvent = std::size_t{512} << 10;
 constexpr std::size_t kHeadBytesPerEvent = std::size_t{16} << 10;
-constexpr std::size_t kMaxKeptChunks = 4;
+constexpr std::size_t kMaxKeptStagingChunks = 4;
 }  // namespace
 
 Staging::Staging(Device& device, Queue queue, unsigned events) : device_(device), queue_(std::move(queue)) {
@@ -20,7 +20,7 @@ Staging::Staging(Device& device, Queue queue, unsigned events) : device_(device)
 void Staging::resize(unsigned events) {
   const bool caching = device_.allocator(Memory::Device).options().caching;
   headBytes_ = caching ? kHeadBytesPerEvent * events : 0;
-  bodyBytes_ = caching ? kChunkBytesPerEvent * events - headBytes_ : 0;
+  bodyBytes_ = caching ? kStagingBytesPerEvent * events - headBytes_ : 0;
 }
 
 void Staging::open(std::size_t bytes) {
@@ -38,7 +38,7 @@ void Staging::open(std::size_t bytes) {
 }
 
 Mirrored Staging::stage(std::size_t bytes) {
-  const std::size_t size = roundUp(std::max<std::size_t>(bytes, 1), kAlignment);
+  const std::size_t size = roundUp(std::max<std::size_t>(bytes, 1), kStagingAlignment);
   if (opened_ == sent_ || chunks_[opened_ - 1].end + size > chunks_[opened_ - 1].host.size()) open(size);
   Chunk& chunk = chunks_[opened_ - 1];
   const std::size_t offset = std::exchange(chunk.end, chunk.end + size);
@@ -46,7 +46,7 @@ Mirrored Staging::stage(std::size_t bytes) {
 }
 
 Mirrored Staging::stageArguments(std::size_t bytes) {
-  const std::size_t size = roundUp(bytes, kAlignment);
+  const std::size_t size = roundUp(bytes, kStagingAlignment);
   if (size > headBytes_) return stage(bytes);
   if (opened_ == sent_) open(0);
   Chunk& chunk = chunks_[sent_];
@@ -65,9 +65,9 @@ void Staging::send() {
 void Staging::reset() {
   sent_ = opened_ = 0;
   std::erase_if(chunks_, [this](const Chunk& chunk) {
-    return bodyBytes_ == 0 || chunk.host.size() > kMaxKeptChunks * (headBytes_ + bodyBytes_);
+    return bodyBytes_ == 0 || chunk.host.size() > kMaxKeptStagingChunks * (headBytes_ + bodyBytes_);
   });
-  while (chunks_.size() > kMaxKeptChunks) chunks_.pop_back();
+  while (chunks_.size() > kMaxKeptStagingChunks) chunks_.pop_back();
   for (const Chunk& chunk : chunks_) {
     chunk.host.poison();
     chunk.device.poison();

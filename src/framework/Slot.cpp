@@ -8,13 +8,6 @@
 namespace hitstream {
 namespace {
 
-enum class State : std::uint8_t {
-  Waiting,
-  Acquired,  ///< produce is due: after a download, or, for an observer, once the event is final
-  Done,
-  Hidden,  ///< behind a filter that rejected the event
-};
-
 Tally emptyTally(std::size_t modules) {
   return {0, 0, 0, std::vector<std::uint64_t>(modules), std::vector<std::uint64_t>(modules)};
 }
@@ -33,6 +26,13 @@ Tally& Tally::operator+=(const Tally& other) {
   }
   return *this;
 }
+
+enum class Slot::State : std::uint8_t {
+  Waiting,
+  Acquired,  ///< produce is due: after a download, or, for an observer, once the event is final
+  Done,
+  Hidden,  ///< behind a filter that rejected the event
+};
 
 /// One event of the batch, with how far each module has come.
 class Slot::Lane : public Step {

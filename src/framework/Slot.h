@@ -72,6 +72,7 @@ class Slot {
   Position position() const;
 
  private:
+  enum class State : std::uint8_t;
   class Lane;
 
   void beginAttempt();

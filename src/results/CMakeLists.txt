@@ -4,3 +4,5 @@ hitstream_layer(results
   SOURCES Hdf5.cpp Provenance.cpp ResultReader.cpp ResultWriter.cpp Tables.cpp
   USES Hitstream::pixel
   PRIVATE_USES hitstream_hdf5 ZLIB::ZLIB)
+# In a unity build GCC takes the sources for headers, where a member of a local type would be a mistake.
+target_compile_options(hitstream_results PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -9,6 +9,7 @@ readonly BUILD_PACKAGES=(
 )
 readonly PYTHON_PACKAGES=(ca-certificates python3 python3-venv)
 readonly LINT_PACKAGES=("clang-format-$CLANG_VERSION" "clang-tidy-$CLANG_VERSION" shellcheck)
+readonly FUZZ_PACKAGES=("clang-$CLANG_VERSION" "libclang-rt-$CLANG_VERSION-dev")
 readonly DOWNLOAD_PACKAGES=(ca-certificates curl)
 
 # The most that one compiler or clang-tidy process is expected to need.

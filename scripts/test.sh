@@ -5,6 +5,7 @@
 #   --preset NAME  release (the default), asan or tsan; repeat it to test several builds in turn
 #   --werror       treat warnings as errors
 #   --lint         run scripts/lint.sh as well
+#   --fuzz         run scripts/fuzz.sh as well
 #   --no-install   install nothing; the tests written in Python are skipped if there is no pytest
 set -euo pipefail
 # shellcheck source=common.sh
@@ -14,12 +15,14 @@ presets=()
 werror=()
 no_install=()
 lint=false
+fuzz=false
 while (($# > 0)); do
   case $1 in
     --preset) need_value "$@"; presets+=("$2"); shift ;;
     --preset=*) presets+=("${1#*=}") ;;
     --werror) werror=(--werror) ;;
     --lint) lint=true ;;
+    --fuzz) fuzz=true ;;
     --no-install) may_install=false; no_install=(--no-install) ;;
     -h | --help) usage; exit ;;
     --) shift; break ;;
@@ -39,6 +42,10 @@ for preset in "${presets[@]}"; do
   scripts/build.sh --preset "$preset" "${werror[@]}" "${no_install[@]}" &&
     ctest --preset "$preset" --parallel "$(job_count)" --no-tests=error "$@" || failed+=("$preset")
 done
+if $fuzz; then
+  echo "== Fuzzing (at $SECONDS s)"
+  scripts/fuzz.sh "${no_install[@]}" || failed+=(fuzz)
+fi
 if $lint; then
   echo "== Linting (at $SECONDS s)"
   scripts/lint.sh --build "$(build_directory "${presets[0]}")" "${no_install[@]}" || failed+=(lint)

@@ -1,0 +1,85 @@
+# libFuzzer needs clang, while the rest may be built with GCC. So that a fuzzer is quick to build, clang compiles and
+# instruments only the code under test, and all else comes from this build's own libraries. See scripts/fuzz.sh.
+
+find_package(tomlplusplus REQUIRED)
+
+set(HITSTREAM_FUZZ_COMPILER clang++-19 CACHE STRING "The clang that builds the fuzzers")
+set(fuzz_directory ${PROJECT_BINARY_DIR}/fuzz)
+set(fuzz_compiler ${HITSTREAM_FUZZ_COMPILER} -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+add_custom_target(fuzzers)
+
+# Compiles the sources with the include directories of the target `like`, and lists the object files in `result`.
+function(_hitstream_instrument result like)
+  set(objects)
+  set(definitions "$<FILTER:$<TARGET_PROPERTY:${like},COMPILE_DEFINITIONS>,EXCLUDE,WITH_CUDA>")
+  foreach(source IN LISTS ARGN)
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
+    string(MAKE_C_IDENTIFIER ${like}/${name} object)
+    add_custom_command(OUTPUT ${object}.o DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
+      COMMENT "Instrumenting ${name}"
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${fuzz_compiler} -std=c++20 -O1 -gline-tables-only -fPIC -ffp-contract=off
+        "-D$<JOIN:HITSTREAM_WITH_CUDA=0;${definitions},;-D>" "-I$<JOIN:$<TARGET_PROPERTY:${like},INCLUDE_DIRECTORIES>,;-I>"
+        -MD -MF ${object}.d -c ${source} -o ${object}.o)
+    list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${object}.o)
+  endforeach()
+  set(${result} ${objects} PARENT_SCOPE)
+endfunction()
+
+# Links `file` from instrumented objects and the libraries that follow them, each after the ones that use it.
+function(_hitstream_link_instrumented target file flag objects)
+  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_LINKER_FILE:\\0>" OUTPUT_VARIABLE libraries)
+  add_custom_command(OUTPUT ${file} DEPENDS ${objects} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND ${fuzz_compiler} ${flag} ${objects} ${libraries} $<TARGET_LINKER_FILE:Hitstream::base>
+      $<TARGET_LINKER_FILE:fmt::fmt> -Wl,-rpath,${PROJECT_BINARY_DIR}/lib -o ${file})
+  add_custom_target(${target} DEPENDS ${file})
+endfunction()
+
+# fuzz/<name>, from <name>.cpp and the sources under TESTS, which are relative to the project. USES names every
+# library that they call. A short run has RUNS inputs, and starts from the files in seeds/<name>, if there are any.
+function(hitstream_fuzzer name)
+  cmake_parse_arguments(arg "" "RUNS" "TESTS;USES" ${ARGN})
+  # Never built: it gives clang-tidy and the instrumented build their flags.
+  add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_link_libraries(fuzz_${name} PRIVATE Hitstream::base ${arg_USES})
+  foreach(library IN LISTS arg_USES)
+    # toml++ gives its definitions as options.
+    get_target_property(options ${library} INTERFACE_COMPILE_OPTIONS)
+    list(FILTER options INCLUDE REGEX "^-D")
+    target_compile_definitions(fuzz_${name} PRIVATE ${options})
+  endforeach()
+  list(TRANSFORM arg_TESTS PREPEND ${PROJECT_SOURCE_DIR}/)
+  _hitstream_instrument(objects fuzz_${name} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp ${arg_TESTS})
+  _hitstream_link_instrumented(fuzzer_${name} ${fuzz_directory}/${name} -fsanitize=fuzzer "${objects}" ${arg_USES})
+  add_dependencies(fuzzers fuzzer_${name})
+  file(APPEND ${fuzz_directory}/runs.txt "${name} ${arg_RUNS}\n")
+endfunction()
+
+file(WRITE ${fuzz_directory}/runs.txt "")
+hitstream_fuzzer(RawFile RUNS 8000 TESTS src/pixel/RawFile.cpp src/pixel/Fragment.cpp src/base/ByteReader.cpp)
+hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/pixel/BeamSpot.cpp src/pixel/FedList.cpp src/pixel/ExpectedCounts.cpp)
+hitstream_fuzzer(Conditions RUNS 600 TESTS src/pixel/CablingMap.cpp src/pixel/Gains.cpp src/pixel/Geometry.cpp
+  USES test_chain Hitstream::simulation Hitstream::pixel)
+hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
+hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/app/tool/compare/CsvFolder.cpp src/app/tool/compare/LineReader.cpp
+  USES ZLIB::ZLIB)
+hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/pixel/HitsFile.cpp src/base/TextTable.cpp)
+hitstream_fuzzer(JobFile RUNS 10000 TESTS src/app/run/JobFile.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
+hitstream_fuzzer(Reconstruction RUNS 500
+  USES test_chain Hitstream::simulation Hitstream::pixel Hitstream::framework Hitstream::device)
+
+# The fuzzer of the reconstruction loads these in place of the standard plugins. The fits are left as they are: they
+# have hardly a branch to follow, and take minutes to instrument.
+set(uninstrumented FitOnHost)
+foreach(plugin raw-to-cluster rechit ntuplet vertex)
+  get_target_property(sources plugin_${plugin} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX ${uninstrumented})
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/plugins/${plugin}/)
+  _hitstream_instrument(objects plugin_${plugin} ${sources})
+  list(APPEND objects "$<FILTER:$<TARGET_OBJECTS:plugin_${plugin}>,INCLUDE,${uninstrumented}>")
+  _hitstream_link_instrumented(instrumented_${plugin} ${fuzz_directory}/${plugin}.so -shared "${objects}"
+    Hitstream::pixel Hitstream::framework Hitstream::device hwy::hwy)
+  add_dependencies(instrumented_${plugin} plugin_${plugin})
+  add_dependencies(fuzzer_Reconstruction instrumented_${plugin})
+endforeach()

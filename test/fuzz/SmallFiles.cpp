@@ -1,0 +1,36 @@
+// The files of a data directory that a fuzzer can make up whole. The first byte says which.
+
+#include <algorithm>
+#include <cmath>
+
+#include "fuzz/Fuzz.h"
+#include "pixel/BeamSpot.h"
+#include "pixel/ExpectedCounts.h"
+#include "pixel/FedFormat.h"
+#include "pixel/FedList.h"
+
+namespace hitstream::test {
+using namespace pixel;
+
+HITSTREAM_FUZZER(input) {
+  const unsigned file = take<std::uint8_t>(input) % 3;
+  if (file == 0) {
+    const auto [x, y, z] = BeamSpot::read(scratchFile(BeamSpot::kFileName, input)).position;
+    require(std::isfinite(x * x + y * y + z * z), "the beam is at a finite distance");
+  } else if (file == 1) {
+    const std::vector<unsigned> ids = FedList::read(scratchFile(FedList::kFileName, input)).ids;
+    for (const unsigned id : ids) {
+      require(id - kFirstFed < kFeds && std::ranges::count(ids, id) == 1, "each FED is a pixel FED, listed once");
+    }
+  } else {
+    const auto events = take<std::uint8_t>(input);
+    for (const char* name : {"digicluster.bin", "tracks.bin", "vertices.bin"}) {
+      const auto size = take<std::uint8_t>(input);
+      scratchFile(name, input.substr(0, size));
+    }
+    const auto counts = readExpectedCounts(scratchDirectory(), events == 0 ? std::nullopt : std::optional(events));
+    require(events == 0 || counts.size() == events, "every event has its counts");
+  }
+}
+
+}  // namespace hitstream::test

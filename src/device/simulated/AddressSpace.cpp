@@ -61,7 +61,7 @@ Allocation* AddressSpace::find(const void* address) {
   auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return nullptr;
   Allocation& allocation = (--after)->second;
-  return std::less<const void*>()(address, allocation.bytes.data() + allocation.bytes.size()) ? &allocation : nullptr;
+  return std::less<>()(address, allocation.bytes.data() + allocation.bytes.size()) ? &allocation : nullptr;
 }
 
 }  // namespace hitstream::simulated

@@ -18,6 +18,11 @@ constexpr std::array<const char*, kCallKinds> kCallNames{
 constexpr std::uint64_t kWorkBetweenPauses = 16;
 constexpr std::chrono::microseconds kPause{50};
 
+/// Eight bytes of a kernel's arguments, read as if they were a pointer.
+struct Word {
+  const void* address;
+};
+
 const char* nameOf(DriverCall kind) { return kCallNames[static_cast<std::size_t>(kind)]; }
 
 void checkOwner(const Allocation& allocation, int device) {
@@ -113,7 +118,7 @@ void Machine::checkArgument(int device, const void* address, const Work& work) {
   if (allocation == nullptr) return;
   checkOwner(*allocation, device);
   const auto fillsIt = [&](const Work& other) {
-    const std::less<const void*> below;
+    const std::less<> below;
     return other.number < work.number && !below(address, other.target.data()) &&
            below(address, other.target.data() + other.target.size());
   };
@@ -130,7 +135,8 @@ void Machine::runKernel(int device, const Launch& launch, const Work& work) {
     checkArgument(device, arguments, work);
     for (std::size_t at = 0; options.checkArguments && at < callSize * launch.events; at += sizeof(void*)) {
       // The last word of a call may be nothing but padding.
-      if ((at + sizeof(void*)) % callSize != 0) checkArgument(device, loadUnaligned<const void*>(arguments + at), work);
+      if ((at + sizeof(void*)) % callSize == 0) continue;
+      checkArgument(device, loadUnaligned<Word>(arguments + at).address, work);
     }
   } catch (const Violation&) {
     rethrowWithContext(fmt::format("kernel {}", launch.kernel->name));

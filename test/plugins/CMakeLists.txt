@@ -11,3 +11,5 @@ hitstream_test(plugins
   SOURCES BadDataTest.cpp ClusterTest.cpp FitTest.cpp NtupletTest.cpp SameBytesTest.cpp VertexTest.cpp
   USES test_chain hwy::hwy)
 hitstream_test(refinement SOURCES RefinementTest.cpp USES test_chain)
+# The files have local names in common, and BACKEND_TEST names its functions by their line.
+set_target_properties(test_chain test_plugins PROPERTIES UNITY_BUILD OFF)

@@ -44,16 +44,18 @@ mapfile -t host_sources < <(files_matching '.*\.cpp')
 mapfile -t python_files < <(files_matching '.*\.py')
 mapfile -t shell_files < <(files_matching '.*(\.sh|/\.ci/run)')
 
-# Headers are checked through the sources that include them.
+# Headers are checked through the sources that include them, and the sources of a unity build through its files.
 run_clang_tidy() {
   if [[ ! -f $build/compile_commands.json ]]; then
     echo "There is no $build/compile_commands.json; run scripts/build.sh first"
     return 1
   fi
-  local source built=() status=0
+  local source unit built=() status=0
   for source in "$@"; do
     if grep -qF "\"$source\"" "$build/compile_commands.json"; then
       built+=("$source")
+    elif unit=$(grep -rlF --include='unity_*.cxx' "\"$source\"" "$build"); then
+      built+=("${unit%%$'\n'*}")
     elif [[ $source == */cuda/* ]]; then
       echo "Not checked, because $build has no CUDA backend: $source"
     else
@@ -63,7 +65,7 @@ run_clang_tidy() {
   done
   # Each job prints in one piece, and only if it found something.
   # shellcheck disable=SC2016
-  printf '%s\n' "${built[@]}" | sed '/^$/d' | xargs -r -d '\n' -n 1 -P "$(job_count)" \
+  printf '%s\n' "${built[@]}" | awk 'NF && !seen[$0]++' | xargs -r -d '\n' -n 1 -P "$(job_count)" \
     bash -c 'found=$("$@" 2>&1) || { echo "$found"; exit 1; }' - \
     "clang-tidy-$CLANG_VERSION" -p "$build" --quiet --extra-arg=-Wno-error || status=1
   return $status

@@ -10,7 +10,7 @@
 namespace hitstream::test {
 namespace {
 
-constexpr std::size_t kBytes = 256;
+constexpr std::size_t kBlockBytes = 256;
 
 struct Copy {
   static constexpr const char* kName = "Copy";
@@ -165,18 +165,18 @@ TEST_CASE("Twin: a launch whose shape nobody has checked is a violation") {
 }
 
 TEST_CASE("A simulated device has a size and fails the call that it is told to") {
-  Simulator simulator({.memoryBytes = 2 * kBytes});
+  Simulator simulator({.memoryBytes = 2 * kBlockBytes});
   const auto driver = simulator.makeDriver();
-  void* first = driver->allocate(Memory::Device, 2 * kBytes);
+  void* first = driver->allocate(Memory::Device, 2 * kBlockBytes);
   CHECK(driver->allocate(Memory::Device, 1) == nullptr);
   driver->release(Memory::Device, first);
 
   simulator.failCall(1, Simulator::Failure::Once, DriverCall::Allocate);
   driver->destroyStream(driver->createStream());
-  CHECK(driver->allocate(Memory::Device, kBytes) != nullptr);
+  CHECK(driver->allocate(Memory::Device, kBlockBytes) != nullptr);
   CHECK(simulator.failurePending());
-  CHECK_THROWS_WITH(driver->allocate(Memory::Device, kBytes), "allocate failed on demand");
-  CHECK(driver->allocate(Memory::Device, kBytes) != nullptr);
+  CHECK_THROWS_WITH(driver->allocate(Memory::Device, kBlockBytes), "allocate failed on demand");
+  CHECK(driver->allocate(Memory::Device, kBlockBytes) != nullptr);
   CHECK(simulator.calls(DriverCall::Allocate) == 5);
   CHECK(simulator.calls() == 8);
   CHECK(simulator.liveObjects() == 3);

@@ -20,7 +20,7 @@ namespace {
 
 using Values = Span<const std::uint32_t>;
 using Copies = List<std::uint32_t>;
-using Sum = Span<std::uint64_t>;
+using Total = Span<std::uint64_t>;
 
 /// How the modules reach the test that runs.
 struct Stage {
@@ -127,13 +127,13 @@ struct Totaller : Module {
   Needs<Weights> weights = condition();
   Writes<std::uint64_t> total = output("total");
 
-  Pending<Sum> acquire(Step& step) const {
+  Pending<Total> acquire(Step& step) const {
     announce(*this, "acquire", step);
-    const Sum sum = step.allocate<std::uint64_t>(1);
+    const Total sum = step.allocate<std::uint64_t>(1);
     step.launch(Blocks{}, Weigh{step.get(copies), step.get(weights), sum});
     return step.download(sum);
   }
-  void produce(Step& step, Arrived<Sum> sum) const {
+  void produce(Step& step, Arrived<Total> sum) const {
     announce(*this, "produce", step);
     step.put(total, (*sum)[0]);
   }
@@ -141,7 +141,7 @@ struct Totaller : Module {
 
 struct Doubler : Module {
   Reads<std::uint64_t> total = input("total");
-  Writes<Sum> doubled = output("doubled");
+  Writes<Total> doubled = output("doubled");
 
   void produce(Step& step) const {
     announce(*this, "produce", step);
@@ -162,13 +162,13 @@ struct Filter : Module {
 
 struct Collector : Module {
   Reads<Copies> copies = input("copies");
-  Reads<Sum> doubled = input("doubled");
+  Reads<Total> doubled = input("doubled");
 
-  std::tuple<Pending<Copies>, Pending<Sum>> acquire(Step& step) const {
+  std::tuple<Pending<Copies>, Pending<Total>> acquire(Step& step) const {
     announce(*this, "acquire", step);
     return {step.download(copies), step.download(doubled)};
   }
-  void produce(Step& step, Arrived<Copies> list, Arrived<Sum> sum) const {
+  void produce(Step& step, Arrived<Copies> list, Arrived<Total> sum) const {
     announce(*this, "produce", step);
     const std::uint64_t number = step.event().number;
     const std::uint64_t weight = weightOf(stage()->period != 0 ? (number - 1) / stage()->period : 0);

@@ -20,7 +20,7 @@ namespace hitstream {
 namespace {
 namespace fs = std::filesystem;
 
-struct Options {
+struct GenerateOptions {
   simulation::GeneratorJob job;
   std::optional<fs::path> expectedFrom;
   bool noExpected = false;
@@ -85,7 +85,7 @@ void takeCountsFromTable(simulation::GeneratorJob& job, const fs::path& path) {
   job.addExpectedCounts = [counts](const fs::path& directory) { pixel::writeExpectedCounts(directory, counts); };
 }
 
-int run(const Options& options) {
+int run(const GenerateOptions& options) {
   simulation::GeneratorJob job = options.job;
   job.truth = !options.noTruth;
   if (options.expectedFrom) {
@@ -102,7 +102,7 @@ int run(const Options& options) {
 }
 
 Subcommand::Action declare(CLI::App& command) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<GenerateOptions>();
   simulation::GeneratorJob& job = options->job;
   addPath(command, "--out", job.out, "The data directory to write")->type_name("DIR")->required();
   addNumber(command, "--events", job.events, "The number of events");

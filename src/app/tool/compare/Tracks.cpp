@@ -11,7 +11,7 @@ auto hitsOf(const TrackRow& track) {
   return std::array{track.hit0, track.hit1, track.hit2, track.hit3, track.hit4, track.hitCount};
 }
 
-std::string nameOf(const TrackRow& track) {
+std::string nameOfTrack(const TrackRow& track) {
   std::string hits;
   for (const double hit : {track.hit0, track.hit1, track.hit2, track.hit3, track.hit4}) {
     if (hit >= 0) hits += fmt::format(" {:.0f}", hit);
@@ -50,7 +50,9 @@ RowDifference compareDetails(const TrackRow& a, const TrackRow& b, const Options
 }
 
 void comparePair(const TrackRow& a, const TrackRow& b, Checks& checks) {
-  const auto name = [&] { return nameOf(a) + (a.track == b.track ? "" : fmt::format(", track {:.0f} in B", b.track)); };
+  const auto name = [&] {
+    return nameOfTrack(a) + (a.track == b.track ? "" : fmt::format(", track {:.0f} in B", b.track));
+  };
   RowDifference status;
   status.requireEqual("quality", a.quality, b.quality);
   // A duplicate is fitted or not, depending on the cleaning that removed it.
@@ -69,7 +71,7 @@ void comparePair(const TrackRow& a, const TrackRow& b, Checks& checks) {
 
 Matching<TrackRow> compareTracks(const std::vector<TrackRow>& a, const std::vector<TrackRow>& b, Checks& checks) {
   auto tracks = match(a, b, hitsOf);
-  countUnpaired(tracks, checks.ntuplets, nameOf);
+  countUnpaired(tracks, checks.ntuplets, nameOfTrack);
   for (const auto& pair : tracks.pairs) comparePair(*pair.a, *pair.b, checks);
   return tracks;
 }

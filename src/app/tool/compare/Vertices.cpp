@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kNoVertex = -1;
 
-std::string nameOf(const VertexRow& vertex) {
+std::string nameOfVertex(const VertexRow& vertex) {
   return fmt::format("event {:.0f}, vertex {:.0f} (z = {:.7g})", vertex.event, vertex.vertex, vertex.z);
 }
 
@@ -31,10 +31,12 @@ Matching<VertexRow> compareVertices(const std::vector<VertexRow>& a, const std::
   auto vertices = match(a, b, &VertexRow::z, [&](double inA, double inB) {
     return std::abs(inA - inB) * kMicrometresPerCm <= checks.options.vertexTolerance;
   });
-  countUnpaired(vertices, checks.vertices, nameOf);
+  countUnpaired(vertices, checks.vertices, nameOfVertex);
   checks.vertices.agree(vertices.pairs.size());
   for (const auto& pair : vertices.pairs) {
-    compareDetails(*pair.a, *pair.b, checks.options).countIn(checks.vertexDetails, [&] { return nameOf(*pair.a); });
+    compareDetails(*pair.a, *pair.b, checks.options).countIn(checks.vertexDetails, [&] {
+      return nameOfVertex(*pair.a);
+    });
   }
   return vertices;
 }

@@ -4,6 +4,7 @@
 
 namespace hitstream::pixel {
 
+void addChecksum(Registry& registry);
 void addCountValidator(Registry& registry);
 void addErrorSummary(Registry& registry);
 void addHistograms(Registry& registry);

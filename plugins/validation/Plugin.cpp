@@ -3,6 +3,7 @@
 #include "Modules.h"
 
 HITSTREAM_PLUGIN(registry) {
+  hitstream::pixel::addChecksum(registry);
   hitstream::pixel::addCountValidator(registry);
   hitstream::pixel::addErrorSummary(registry);
   hitstream::pixel::addHistograms(registry);

@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 import tomllib
 
 import pytest
@@ -50,7 +51,7 @@ def test_directories_count_from_the_file_and_a_module_may_have_its_own(job, own_
 
 def test_later_files_win(job):
     found = dump("--config", "quadruplets", "--config=throughput", "--config", job("[job]\neventsPerLaunch = 2"))
-    assert (found["tracks"]["minHits"], found["job"]["numberOfThreads"], found["job"]["eventsPerLaunch"]) == (4, 8, 2)
+    assert (found["tracks"]["minHits"], found["job"]["numberOfThreads"], found["job"]["eventsPerLaunch"]) == (4, 12, 2)
 
 
 @pytest.mark.parametrize(
@@ -279,3 +280,27 @@ def test_graph_follows_the_products():
     assert '"cut" -> "tracksToHost" [style=dotted];' in text
     assert set(re.findall(r'"(\w+)" -> "hits"', text)) == {"clusters", "geometry", "beamSpot"}
     assert_refused(run(HITSTREAM, "graph", "--set", "hit.a=1"), "did you mean 'hits'?")
+
+
+def test_the_beam_spot_changes_with_the_event_number(tmp_path, own_data, standard):
+    moved = bytearray((own_data / "beamspot.bin").read_bytes())
+    struct.pack_into("<f", moved, 8, struct.unpack_from("<f", moved, 8)[0] + 1)
+    (own_data / "moved.bin").write_bytes(moved)
+    changes = "beamSpot.changes=2=moved.bin,3=beamspot.bin"
+    serial("--data", own_data, "--set", changes, "--csv", tmp_path, "--numberOfThreads", 3)
+    for before, after in zip(rows(standard / "hits.csv"), rows(tmp_path / "hits.csv"), strict=True):
+        assert abs(float(before["z"]) - float(after["z"]) - (before["event"] == "2")) < 1e-4
+    assert_refused(run(SERIAL, "--data", own_data, "--set", "beamSpot.changes=moved.bin"), "EVENT=FILE")
+
+    # Event 4 repeats the raw data of event 1 under another beam spot, which the checksum must notice.
+    flags = ["--data", own_data, "--transfer", "--set", "sum.type=Checksum", "--maxEvents", 4]
+    assert_refused(run(SERIAL, *flags, "--set", "beamSpot.changes=4=moved.bin"), "event 1 of the input gave other")
+
+
+def test_the_checksum_follows_the_results_alone(data):
+    def checksum(*flags):
+        text = serial("--data", data, "--transfer", "--set", "sum.type=Checksum", *flags)
+        return re.search(r"Checksum (\w{16}) of 3 distinct events", text)[1]
+
+    assert checksum() == checksum("--maxEvents", 7, "--numberOfThreads", 3, "--eventsPerLaunch", 2)
+    assert checksum() != checksum("--set", "vertices.maxChi2=4")

@@ -1,0 +1,81 @@
+#include <array>
+#include <bit>
+#include <map>
+
+#include "Modules.h"
+#include "base/Log.h"
+#include "pixel/Tracks.h"
+#include "pixel/Vertices.h"
+
+namespace hitstream::pixel {
+namespace {
+
+/// Tells results apart; it is no defence against someone who wants a collision.
+class Hash {
+ public:
+  /// T must have no padding.
+  template <class T>
+  void add(const T& record) {
+    constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+    for (const std::uint32_t word :
+         std::bit_cast<std::array<std::uint32_t, sizeof(T) / sizeof(std::uint32_t)>>(record)) {
+      value_ = std::rotl((value_ ^ word) * kOdd, 29);
+    }
+  }
+
+  std::uint64_t value() const { return value_; }
+
+ private:
+  std::uint64_t value_ = 1;
+};
+
+/// Sums up the tracks and vertices of a job, and checks that an entry of the input gives the same ones on every pass.
+class Checksum : public Module {
+ public:
+  void produce(Step& step) const {
+    const Tracks& tracks = *step.get(tracks_);
+    const Vertices& vertices = *step.get(vertices_);
+    Hash hash;
+    for (std::uint32_t i = 0; i < tracks.size(); ++i) {
+      hash.add(tracks.ntuplets[i]);
+      hash.add(static_cast<std::uint32_t>(tracks.quality(i)));
+      hash.add(tracks.fit(i));
+    }
+    for (const Vertex& vertex : vertices.vertices) hash.add(vertex);
+    for (const std::uint32_t vertex : vertices.bySumPt2) hash.add(vertex);
+    for (const VertexTrack& track : vertices.tracks) hash.add(track);
+    note(step.get(seen_), step.event().entry, hash.value());
+  }
+
+  void finish(const JobEnd& /*end*/) override {
+    Seen all;
+    seen_.forEach([&](const Seen& seen) {
+      for (const auto& [entry, value] : seen) note(all, entry, value);
+    });
+    Hash total;
+    for (const auto& entry : all) total.add(entry.second);
+    report("Checksum {:016x} of {} distinct events, each the same on every pass", total.value(), all.size());
+  }
+
+ private:
+  /// By entry.
+  using Seen = std::map<std::uint64_t, std::uint64_t>;
+
+  static void note(Seen& seen, std::uint64_t entry, std::uint64_t value) {
+    if (seen.try_emplace(entry, value).first->second != value) {
+      throw Error("event {} of the input gave other tracks or vertices on another pass", entry + 1);
+    }
+  }
+
+  Reads<Arrived<Tracks>> tracks_ = input("tracks");
+  Reads<Arrived<Vertices>> vertices_ = input("vertices");
+  PerSlot<Seen> seen_ = perSlot();
+};
+
+}  // namespace
+
+void addChecksum(Registry& registry) {
+  registry.add<Checksum>("Checksum", "prints a checksum of the tracks and vertices, which every pass must repeat");
+}
+
+}  // namespace hitstream::pixel

@@ -29,7 +29,7 @@ ModuleConfig relay(const std::string& label, const std::string& from) {
 }
 
 std::filesystem::path plugin(const std::string& name) {
-  return buildDirectory() / "tests" / "plugins" / (name + ".so");
+  return buildDirectory() / "tests" / "odd-plugins" / (name + ".so");
 }
 
 TEST_CASE("A job that cannot run is refused by name before the first event") {

@@ -46,14 +46,14 @@ void checkShape(const Launch& launch) {
 
 /// The host may watch a single word to learn that the copies before it are over, so that is written atomically.
 void copyToHost(void* destination, const void* source, std::size_t bytes) {
-  using Word = std::uint32_t;
-  if (bytes != sizeof(Word) || reinterpret_cast<std::uintptr_t>(destination) % alignof(Word) != 0) {
+  using Flag = std::uint32_t;
+  if (bytes != sizeof(Flag) || reinterpret_cast<std::uintptr_t>(destination) % alignof(Flag) != 0) {
     std::memcpy(destination, source, bytes);
     return;
   }
-  Word word = 0;
-  std::memcpy(&word, source, sizeof(Word));
-  std::atomic_ref(*static_cast<Word*>(destination)).store(word, std::memory_order_release);
+  Flag word = 0;
+  std::memcpy(&word, source, sizeof(Flag));
+  std::atomic_ref(*static_cast<Flag*>(destination)).store(word, std::memory_order_release);
 }
 
 class SimulatedDriver final : public Driver {

@@ -1,4 +1,6 @@
 find_package(Catch2 REQUIRED)
+# clang-tidy looks for it beside the files of a unity build.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_library(test_support STATIC support/main.cpp support/Places.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -17,8 +17,8 @@ class Hash {
   template <class T>
   void add(const T& record) {
     constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-    for (const std::uint32_t word :
-         std::bit_cast<std::array<std::uint32_t, sizeof(T) / sizeof(std::uint32_t)>>(record)) {
+    constexpr std::size_t kWordBytes = sizeof(std::uint32_t);
+    for (const std::uint32_t word : std::bit_cast<std::array<std::uint32_t, sizeof(T) / kWordBytes>>(record)) {
       value_ = std::rotl((value_ ^ word) * kOdd, 29);
     }
   }

@@ -99,7 +99,8 @@ struct Clustering {
     if (track.variance <= cuts.maxError * cuts.maxError) {
       const bool byDistance = cuts.method == ClusteringMethod::Dbscan;
       forEachNear(track, [&](const BinnedTrack& other) {
-        track.density += (byDistance ? close(track, other) : compatible(track, other)) ? 1 : 0;
+        const bool counts = byDistance ? close(track, other) : compatible(track, other);
+        track.density += counts ? 1 : 0;
       });
       // It has counted itself.
       entry.density = --track.density;

@@ -70,37 +70,53 @@ struct Division {
   HS_INLINE bool isLower(float offset) const { return math::abs(offset - lower) < math::abs(offset - upper); }
 };
 
+/// The two groups that one round of a split leaves.
+struct Groups {
+  float lowerWeight = 0;
+  float upperWeight = 0;
+  Division means{};
+  /// Whether the round put a member in another group than the round before.
+  bool moved = false;
+};
+
+/// Sums the groups that `division` makes, and compares them with those of `before`. Null divides at the vertex.
+HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, Span<const Member> members,
+                         const Division* division, const Division* before) {
+  Groups groups;
+  float lowerMoment = 0;
+  float upperMoment = 0;
+  for (const Member& member : members) {
+    const float offset = member.z - vertex.z;
+    const float weight = member.vertex == number ? member.weight : 0.F;
+    const bool lower = division == nullptr ? offset < 0 : division->isLower(offset);
+    const bool wasLower = before == nullptr ? offset < 0 : before->isLower(offset);
+    groups.moved |= (member.vertex == number) & (lower != wasLower);
+    groups.lowerWeight += lower ? weight : 0.F;
+    groups.upperWeight += lower ? 0.F : weight;
+    lowerMoment += lower ? offset * weight : 0.F;
+    upperMoment += lower ? 0.F : offset * weight;
+  }
+  groups.means = {lowerMoment / groups.lowerWeight, upperMoment / groups.upperWeight};
+  return groups;
+}
+
 /// Divides the members in two by k-means. Returns whether the parts are far enough apart.
 HS_INLINE bool trySplit(const Vertex& vertex, std::int32_t number, Span<const Member> members, const SplitCuts& cuts,
                         Division& division) {
   if (vertex.ndof < cuts.minNdof || vertex.chi2 < cuts.minChi2PerNdof * static_cast<float>(vertex.ndof)) return false;
-  float lowerWeight = 0;
-  float upperWeight = 0;
+  Groups groups = regroup(vertex, number, members, nullptr, nullptr);
   Division before{};
   // One pass moves the members as the last round asks, and sums for the next. If none moves, the sums repeat.
-  bool moved = true;
-  for (std::uint32_t round = 0; round < cuts.maxRounds && moved; ++round) {
-    float lowerMoment = 0;
-    float upperMoment = 0;
-    lowerWeight = upperWeight = 0;
-    moved = round == 0;
-    for (const Member& member : members) {
-      const float offset = member.z - vertex.z;
-      const float weight = member.vertex == number ? member.weight : 0.F;
-      const bool lower = round == 0 ? offset < 0 : division.isLower(offset);
-      const bool wasLower = round <= 1 ? offset < 0 : before.isLower(offset);
-      moved = moved | ((member.vertex == number) & (lower != wasLower));
-      lowerWeight += lower ? weight : 0.F;
-      upperWeight += lower ? 0.F : weight;
-      lowerMoment += lower ? offset * weight : 0.F;
-      upperMoment += lower ? 0.F : offset * weight;
-    }
-    before = division;
-    division = {lowerMoment / lowerWeight, upperMoment / upperWeight};
+  for (std::uint32_t round = 1; round < cuts.maxRounds && (round == 1 || groups.moved); ++round) {
+    const Division last = groups.means;
+    groups = round == 1 ? regroup(vertex, number, members, &last, nullptr)
+                        : regroup(vertex, number, members, &last, &before);
+    before = last;
   }
-  if (lowerWeight == 0 || upperWeight == 0) return false;
+  division = groups.means;
+  if (groups.lowerWeight == 0 || groups.upperWeight == 0) return false;
   const float gap = division.lower - division.upper;
-  return gap * gap / (1.F / lowerWeight + 1.F / upperWeight) >= cuts.minSeparation;
+  return gap * gap / (1.F / groups.lowerWeight + 1.F / groups.upperWeight) >= cuts.minSeparation;
 }
 
 }  // namespace hitstream::pixel

@@ -152,7 +152,7 @@ void Batch::checkHealth() {
   }
 }
 
-bool Batch::drained() noexcept {
+bool Batch::drained() const noexcept {
   bool idle = true;
   resources_.queue.context().attempt([&](Driver& driver) { idle = driver.idle(resources_.queue.stream()); });
   return idle;

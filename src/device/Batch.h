@@ -34,7 +34,7 @@ class Batch {
   void checkHealth();
 
   /// Whether nothing runs on the queue any more, because it has finished or failed.
-  bool drained() noexcept;
+  bool drained() const noexcept;
 
   /// Gives up the memory that is kept between events.
   void releaseMemory();

@@ -101,7 +101,7 @@ class Recorder {
     awaited_ = true;
     if (resources_->isHost) return nullptr;
     const std::size_t first = transfers_.size();
-    columns.visit([this](auto& column) { addTransfer(column); });
+    columns.visit([this](auto& column) { this->addTransfer(column); });
     return assignLandings(first);
   }
 

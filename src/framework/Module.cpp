@@ -5,7 +5,7 @@
 namespace hitstream {
 
 Declarations*& Module::underConstruction() {
-  thread_local Declarations* declarations = nullptr;
+  thread_local Declarations* declarations = nullptr;  // NOLINT(misc-use-internal-linkage): it is local
   return declarations;
 }
 

@@ -71,7 +71,7 @@ class Module {
 
   /// The job's value for a bool, a number or a std::string.
   template <class T>
-  T parameter(const std::string& name, T fallback, About about) {
+  T parameter(const std::string& name, const T& fallback, About about) {
     T value = declarations_->config.parameters.get(name, fallback);
     declarations_->addParameter({name, toValue(fallback), toValue(value), std::move(about)});
     return value;

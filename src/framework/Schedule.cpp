@@ -36,6 +36,17 @@ std::string describe(const Port& port) {
                    describe(port), suggestion(port.label, labels));
 }
 
+void wireInputs(Schedule::Node& node, const std::map<Key, Giver>& givers, const EventSetup& setup) {
+  for (Port& port : node.instance.declarations->ports) {
+    if (gives(port)) continue;
+    const auto giver = givers.find(keyOf(port));
+    if (giver == givers.end()) refuseMissing(node.instance.declarations->config, port, givers);
+    port.index = giver->second.port->index;
+    port.setup = &setup;
+    node.after.push_back(giver->second.node);
+  }
+}
+
 }  // namespace
 
 Schedule::Schedule(const Registry& registry, const Job& job, unsigned slots) {
@@ -66,16 +77,7 @@ void Schedule::wire() {
       throw InputError("module '{}' has outputs, but no produce()", nodes_[i].label());
     }
   }
-  for (Node& node : nodes_) {
-    for (Port& port : node.instance.declarations->ports) {
-      if (gives(port)) continue;
-      const auto giver = givers.find(keyOf(port));
-      if (giver == givers.end()) refuseMissing(node.instance.declarations->config, port, givers);
-      port.index = giver->second.port->index;
-      port.setup = &setup_;
-      node.after.push_back(giver->second.node);
-    }
-  }
+  for (Node& node : nodes_) wireInputs(node, givers, setup_);
 }
 
 void Schedule::sort() {
@@ -108,7 +110,7 @@ void Schedule::sort() {
 void Schedule::refuseCycle(const std::vector<bool>& placed) const {
   // Every module that is left waits for another one that is left, so following them must come round.
   std::vector<unsigned> path;
-  auto current = static_cast<unsigned>(std::find(placed.begin(), placed.end(), false) - placed.begin());
+  auto current = static_cast<unsigned>(std::ranges::find(placed, false) - placed.begin());
   while (std::ranges::find(path, current) == path.end()) {
     path.push_back(current);
     current = *std::ranges::find_if(nodes_[current].after, [&](unsigned other) { return !placed[other]; });

@@ -46,7 +46,7 @@ class Slot {
   bool deviceFinished(bool thorough);
 
   /// After a failure: whether the device has let go of the slot's memory.
-  bool drained() { return batch_.drained(); }
+  bool drained() const { return batch_.drained(); }
   /// Forgets the events and gives up all memory. The slot must be drained.
   void abandon();
   /// Sizes the memory for fewer events than at first. Only after abandon().

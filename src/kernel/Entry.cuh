@@ -4,11 +4,18 @@
 
 namespace hitstream {
 
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+inline constexpr unsigned kThreadsPerMultiprocessor = 2048;
+#else
+/// What every other architecture has at least.
+inline constexpr unsigned kThreadsPerMultiprocessor = 1024;
+#endif
+
 /// A kernel can set kBlocksPerMultiprocessor to limit its registers.
 template <class K>
 constexpr unsigned blocksPerMultiprocessor() {
   if constexpr (requires { K::kBlocksPerMultiprocessor; }) {
-    return K::kBlocksPerMultiprocessor;
+    return K::kBlocksPerMultiprocessor * K::kThreads <= kThreadsPerMultiprocessor ? K::kBlocksPerMultiprocessor : 0;
   } else {
     return 0;
   }

@@ -13,7 +13,8 @@ static_assert(sizeof(Hit) == 48 && sizeof(Track) == 96, "padding would spoil the
 
 template <class Word, class T>
 auto wordsOf(const T& value) {
-  return std::bit_cast<std::array<Word, sizeof(T) / sizeof(Word)>>(value);
+  constexpr std::size_t kWordBytes = sizeof(Word);
+  return std::bit_cast<std::array<Word, sizeof(T) / kWordBytes>>(value);
 }
 
 template <class T>

@@ -109,7 +109,8 @@ std::vector<unsigned> layersCrossed(const Flight& flight) {
   std::vector<unsigned> layers;
   for (unsigned layer = 0; layer < kLayers; ++layer) {
     const double s = flight.pathTo(layer);
-    if (!(s > 0 && s < kLongestPath)) continue;
+    const bool reached = s > 0 && s < kLongestPath;
+    if (!reached) continue;
     const Flight there = flight.after(s);
     const bool onDisk = there.r() > kDiskInnerRadius && there.r() < kDiskOuterRadius;
     if (isBarrel(layer) ? std::abs(there.z) < kBarrelEnd : onDisk) layers.push_back(layer);

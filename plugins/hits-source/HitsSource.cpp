@@ -58,9 +58,9 @@ class HitsSource : public Source {
     std::uint32_t* counter = upload(step, std::array{size}).data();
     const auto column = [&](auto member) { return List(upload(step, given, member).data(), counter, size); };
     using Hit = HitsFile::Hit;
-    step.put(hits_,
-             {column(&Hit::position), column(&Hit::shape), column(&Hit::local), column(&Hit::charge),
-              upload(step, step.host(geometry_).layerStart, [&](unsigned first) { return moduleStart[first]; })});
+    step.put(hits_, {column(&Hit::position), column(&Hit::shape), column(&Hit::local), column(&Hit::charge),
+                     upload(step, step.host(geometry_).layerStart, [&](unsigned first) { return moduleStart[first]; }),
+                     counter});
   }
 
  private:

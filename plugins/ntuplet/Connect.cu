@@ -282,6 +282,16 @@ struct WarpSearch {
 
 __device__ void Connect::onDevice(const KernelContext& context) const {
   __shared__ WarpMemory memory[kThreads / kWarpSize];
+  // The last warp, which seldom has a row to do, judges the work of the whole event.
+  if (eventThread() >= eventThreads() - kWarpSize) {
+    atomic::Key64 triplets = 0;
+    for (unsigned sector = lane(); sector < Search::kSectors; sector += kWarpSize) {
+      triplets += search.combinationsIn(sector, [this](unsigned layer) { return sorted.binsOf(layer); });
+    }
+    for (unsigned step = kWarpSize / 2; step != 0; step /= 2) triplets += __shfl_xor_sync(kWholeWarp, triplets, step);
+    if (!search.affords(context, triplets)) return;
+  }
+
   // The work is cut into rows of 32 middle hits of one layer. Lane j finds where the rows of junction j end.
   std::uint32_t begin = 0;
   std::uint32_t end = 0;

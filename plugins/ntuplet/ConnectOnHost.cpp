@@ -120,6 +120,11 @@ class Searcher {
  public:
   void run(const KernelContext& context, const Search& search) {
     prepare(search);
+    atomic::Key64 triplets = 0;
+    for (unsigned sector = 0; sector < Search::kSectors; ++sector) {
+      triplets += search.combinationsIn(sector, [this](unsigned layer) { return lists_[layer].bins(); });
+    }
+    if (!search.affords(context, triplets)) return;
     for (const Junction& junction : search.topology.junctions) {
       const SortedOnHost& middles = lists_[junction.layer];
       const auto [begin, end] = middles.whole();
@@ -223,7 +228,9 @@ class Searcher {
         for (std::uint32_t bits = rows_[row].bits; bits != 0; bits &= bits - 1) {
           matches_[matchCount_++] = {incoming_.hits[first + math::lowestBit(bits)], hit, rows_[row].outer};
         }
-        if (matchCount_ >= kMatchesAtOnce) connect(context, search, junction);
+        if (matchCount_ < kMatchesAtOnce) continue;
+        connect(context, search, junction);
+        if (search.graph.hopeless()) return;
       }
     }
   }
@@ -258,12 +265,11 @@ class Searcher {
   std::size_t matchCount_ = 0;
 };
 
-}  // namespace
-
 void findConnections(const KernelContext& context, const Search& search) {
   threadScratch<Searcher>().run(context, search);
 }
 
+}  // namespace
 }  // namespace hitstream::pixel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -45,7 +45,7 @@ struct DoubletCuts {
     return {position.r, position.z, static_cast<float>(shape.phi), usable ? static_cast<float>(shape.sizeY) : NAN};
   }
 
-  static constexpr float kRadiansPerUnit = static_cast<float>(math::kPi / (kAzimuthTurn / 2));
+  static constexpr float kRadiansPerUnit = static_cast<float>(2 * math::kPi / kAzimuthTurn);
 
   /// Where the line through two hits meets the beam, times their difference in r.
   static HS_INLINE float scaledZ0(const SearchHit& inner, const SearchHit& outer) {

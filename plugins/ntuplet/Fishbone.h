@@ -28,7 +28,7 @@ struct Fishbone {
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
-  HS_INLINE void judge(std::uint32_t place) const {
+  HS_INLINE void judge(const KernelContext& context, std::uint32_t place) const {
     const Doublet doublet = graph.doublets[place];
     if (doublet.inner == kNone || !takesPart(place)) return;
     if (pass != Pass::Late) atomic::add(counts[0].doublets, 1U);
@@ -39,7 +39,7 @@ struct Fishbone {
       graph.nodes[place].killed = 1;
       atomic::add(counts[0].killed, 1U);
     } else {
-      graph.sortLinks(place);
+      graph.sortLinks(context, place);
     }
   }
 

@@ -69,13 +69,12 @@ HWY_NOINLINE void fitRange(const Fitting& fitting, std::uint32_t begin, std::uin
   }
 }
 
-}  // namespace
-
 void fitBrokenLines(const Fitting& fitting) {
   fitRange<3>(fitting, 0, fitting.queue.triplets());
   fitRange<4>(fitting, fitting.queue.triplets(), fitting.queue.size());
 }
 
+}  // namespace
 }  // namespace hitstream::pixel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -78,6 +78,8 @@ struct Graph {
   /// For each hit, the first doublet that ends there.
   Span<std::uint32_t> ending;
   Room room;
+  /// The longest list of doublets or links that is allowed. Walking one takes time in proportion, for each member.
+  Room perHit;
 
   HS_INLINE std::uint32_t places() const { return 2 * links.size(); }
 
@@ -93,13 +95,17 @@ struct Graph {
   /// Whether so many connections were found that counting more of them is a waste.
   HS_INLINE bool hopeless() const { return atomic::load(*links.counter()) / 4 > room.size; }
 
+  /// Makes hopeless() true.
+  HS_INLINE void abandon() const { atomic::max(*links.counter(), kNone / 2); }
+
   /// Returns the place chosen for the doublet at `own`: that of the first to join the list of its outer hit. A list
   /// grows only at its end, by places that an earlier kernel has filled, so this needs no lock and no fence.
-  HS_INLINE std::uint32_t intern(std::uint32_t own) const {
+  HS_INLINE std::uint32_t intern(const KernelContext& context, std::uint32_t own) const {
     const std::uint32_t inner = doublets[own].inner;
     std::uint32_t* link = &ending[doublets[own].key.outer()];
     bids[own] = ~atomic::Key64{0};
-    for (std::uint32_t other = kNone;;) {
+    std::uint32_t other = kNone;
+    for (std::uint32_t length = 0; length < perHit.size; ++length) {
       if (other == kNone) other = atomic::claim(*link, kNone, own);
       if (other == kNone) return own;
       // A stale kNone does no harm: the claim then finds the truth.
@@ -111,6 +117,8 @@ struct Graph {
       link = &doublets[other].next;
       other = next;
     }
+    context.overflow(perHit, perHit.size + 1);
+    return own;
   }
 
   HS_INLINE void link(std::uint32_t index, std::uint32_t from, std::uint32_t to) const {
@@ -118,12 +126,13 @@ struct Graph {
   }
 
   /// Puts the successors of a doublet in doublet order.
-  HS_INLINE void sortLinks(std::uint32_t doublet) const {
+  HS_INLINE void sortLinks(const KernelContext& context, std::uint32_t doublet) const {
     std::uint32_t sorted = nodes[doublet].firstLink;
     if (sorted == kNone || links[sorted].next == kNone) return;
     std::uint32_t rest = links[sorted].next;
     links[sorted].next = kNone;
-    while (rest != kNone) {
+    for (std::uint32_t length = 1; rest != kNone; ++length) {
+      if (length == perHit.size) return context.overflow(perHit, length + 1);
       const Link link = links[rest];
       std::uint32_t before = kNone;
       std::uint32_t after = sorted;

@@ -80,15 +80,19 @@ LayerPairs::LayerPairs(PairSelection selection) {
   }
   if (buckets > kBuckets) throw Error("the layer pairs need {} buckets, but there are {}", buckets, kBuckets);
 
+  findJunctions();
+  assignRounds();
+}
+
+void LayerPairs::findJunctions() {
   for (std::uint32_t layer = 0; layer < kLayers; ++layer) {
     Junction junction{layer, 0, 0};
-    for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
       if (pairs_[i].outer == layer) junction.incoming |= 1U << i;
       if (pairs_[i].inner == layer) junction.outgoing |= 1U << i;
     }
     if (junction.incoming != 0 && junction.outgoing != 0) junctions_.push_back(junction);
   }
-  assignRounds();
 }
 
 void LayerPairs::assignRounds() {

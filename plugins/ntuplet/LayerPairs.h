@@ -83,6 +83,7 @@ class LayerPairs {
   View view() const { return {viewOf(pairs_), viewOf(lists_), viewOf(junctions_)}; }
 
  private:
+  void findJunctions();
   void assignRounds();
 
   std::vector<LayerPair> pairs_;

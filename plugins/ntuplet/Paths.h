@@ -109,6 +109,8 @@ struct CountPaths {
   Paths paths;
   /// One element, which starts as 0.
   Span<std::uint32_t> tally;
+  /// The most ntuplets that an event may have.
+  std::uint32_t limit;
 
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
@@ -122,9 +124,9 @@ struct CountPaths {
       // The number of paths can explode. The rare start with many keeps a tally, and stops once that is too much.
       constexpr std::uint32_t kTallyStep = 64;
       if (++found % kTallyStep != 0) return true;
-      if (atomic::load(tally[0]) <= paths.room.size) atomic::add(tally[0], kTallyStep);
-      if (atomic::load(tally[0]) <= paths.room.size) return true;
-      context.overflow(paths.room, paths.room.size + 1);
+      if (atomic::load(tally[0]) <= limit) atomic::add(tally[0], kTallyStep);
+      if (atomic::load(tally[0]) <= limit) return true;
+      context.overflow(paths.room, limit + 1);
       return false;
     });
     if (found == 0) return;

@@ -59,7 +59,7 @@ HS_INLINE Real smallestEigenvector(const Real (&matrix)[3][3], Real (&vector)[3]
   for (int i = 0; i < 3; ++i) vector[i] = select(last, power[2][i], select(first, power[0][i], power[1][i]));
   const Real norm = select(vector[2] < 0.0, Real(-1.0), Real(1.0)) / sqrt(dot<3>(vector, vector));
   Real image[3];
-  for (int i = 0; i < 3; ++i) vector[i] = vector[i] * norm;
+  for (Real& component : vector) component = component * norm;
   for (int i = 0; i < 3; ++i) image[i] = dot<3>(matrix[i], vector);
   return dot<3>(image, vector);
 }

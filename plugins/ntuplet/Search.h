@@ -45,6 +45,46 @@ struct Search {
   // Later stages need these cleared, which is not worth a launch of its own.
   Span<atomic::Key64> hitClaims;
   Buckets buckets;
+  /// In millions.
+  Room combinations;
+
+  /// The work of a search is judged beforehand, from the hits of each layer in this many sectors of azimuth.
+  static constexpr unsigned kSectors = 64;
+  static constexpr unsigned kBinsPerSector = PhiBins::kCount / kSectors;
+
+  /// The triplets with their middle hit in a sector, and the other two there or next to it. bins(layer) gives the
+  /// starts of a layer's PhiBins.
+  template <class Bins>
+  HS_DEVICE_INLINE atomic::Key64 combinationsIn(unsigned sector, Bins bins) const {
+    const auto count = [&](unsigned layer, unsigned at) -> atomic::Key64 {
+      const std::uint32_t* starts = bins(layer) + at % kSectors * kBinsPerSector;
+      return starts[kBinsPerSector] - starts[0];
+    };
+    const auto near = [&](std::uint32_t pairs, bool incoming) {
+      // Looking through one side is work even if the other is empty.
+      atomic::Key64 sum = 1;
+      for (; pairs != 0; pairs &= pairs - 1) {
+        const LayerPair& pair = topology.pairs[math::lowestBit(pairs)];
+        const unsigned layer = incoming ? pair.inner : pair.outer;
+        sum += count(layer, sector + kSectors - 1) + count(layer, sector) + count(layer, sector + 1);
+      }
+      return sum;
+    };
+    atomic::Key64 total = 0;
+    for (const Junction& junction : topology.junctions) {
+      total += count(junction.layer, sector) * near(junction.incoming, true) * near(junction.outgoing, false);
+    }
+    return total;
+  }
+
+  /// Refuses the event, and stops the search, if that many triplets are too many.
+  HS_INLINE bool affords(const KernelContext& context, atomic::Key64 triplets) const {
+    constexpr atomic::Key64 kMillion = 1'000'000;
+    if (triplets <= combinations.size * kMillion) return true;
+    context.overflow(combinations, combinations.size + 1);
+    graph.abandon();
+    return false;
+  }
 
   HS_INLINE void clearHit(std::uint32_t hit) const {
     graph.ending[hit] = kNone;

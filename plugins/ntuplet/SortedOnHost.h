@@ -26,6 +26,9 @@ class SortedOnHost {
   /// Each hit once.
   Stretch whole() const { return {starts_[kRepeatedBins], starts_[kRepeatedBins + PhiBins::kCount]}; }
 
+  /// Where each of the PhiBins starts, and where the last ends.
+  const std::uint32_t* bins() const { return &starts_[kRepeatedBins]; }
+
   Stretch around(float centre, float reach) const {
     return {starts_[binOf(static_cast<int>(centre - reach))], starts_[binOf(static_cast<int>(centre + reach)) + 1]};
   }

@@ -8,18 +8,18 @@
 
 namespace hitstream::pixel {
 
-__device__ void LinkDoublets::onDevice(const KernelContext& /*context*/) const {
+__device__ void LinkDoublets::onDevice(const KernelContext& context) const {
   // Two neighbouring lanes take the two ends of a connection.
   const std::uint32_t places = graph.places();
   for (std::uint32_t place = eventThread(); place - lane() < places; place += eventThreads()) {
-    const std::uint32_t own = place < places ? graph.intern(place) : kNone;
+    const std::uint32_t own = place < places ? graph.intern(context, place) : kNone;
     const std::uint32_t other = __shfl_xor_sync(kWholeWarp, own, 1);
     if (place < places && place % 2 == 0) graph.link(place / 2, own, other);
   }
 }
 
-__device__ void Fishbone::onDevice(const KernelContext& /*context*/) const {
-  forEachInEvent(graph.places(), [&](std::uint32_t place) { judge(place); });
+__device__ void Fishbone::onDevice(const KernelContext& context) const {
+  forEachInEvent(graph.places(), [&](std::uint32_t place) { judge(context, place); });
 }
 
 __device__ void CountPaths::onDevice(const KernelContext& context) const {

@@ -9,17 +9,17 @@
 
 namespace hitstream::pixel {
 
-void LinkDoublets::onHost(const KernelContext& /*context*/) const {
+void LinkDoublets::onHost(const KernelContext& context) const {
   const Graph local = graph;
-  for (std::uint32_t i = 0, size = graph.links.size(); i < size; ++i) {
-    const std::uint32_t from = local.intern(2 * i);
-    local.link(i, from, local.intern(2 * i + 1));
+  for (std::uint32_t i = 0, size = graph.links.size(); i < size && context.status->overflowed == 0; ++i) {
+    const std::uint32_t from = local.intern(context, 2 * i);
+    local.link(i, from, local.intern(context, 2 * i + 1));
   }
 }
 
-void Fishbone::onHost(const KernelContext& /*context*/) const {
+void Fishbone::onHost(const KernelContext& context) const {
   const Fishbone local = *this;
-  for (std::uint32_t place = 0, places = graph.places(); place < places; ++place) local.judge(place);
+  for (std::uint32_t place = 0, places = graph.places(); place < places; ++place) local.judge(context, place);
 }
 
 void CountPaths::onHost(const KernelContext& context) const {

@@ -26,8 +26,8 @@ void TrackFinder::produce(Step& step) const {
   const Room trackRoom = step.room(ntuplets_, expectedCombinations(hits.capacity()));
 
   const auto ntuplets = step.list<Ntuplet>(trackRoom.size);
-  const Tracks& tracks =
-      step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets), step.list<TrackFit>(trackRoom.size)});
+  const Tracks& tracks = step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets),
+                                            step.list<TrackFit>(trackRoom.size), ntuplets.data(), hits.id});
   const Span<SearchCounts> counts = step.put(counts_, step.zeroed<SearchCounts>(1));
   const List<Link> links(step.allocate<Link>(linkRoom.size).data(), &counts.data()->connections, linkRoom.size);
   const Graph graph{links,
@@ -35,14 +35,16 @@ void TrackFinder::produce(Step& step) const {
                     step.allocate<Node>(2 * linkRoom.size),
                     step.allocate<atomic::Key64>(2 * linkRoom.size),
                     step.allocate<std::uint32_t>(hits.capacity()),
-                    linkRoom};
+                    linkRoom,
+                    step.room(doubletsPerHit_, kCeiling)};
   const Search search{hits,
                       topology,
                       settings_.doublets,
                       settings_.connections,
                       graph,
                       step.allocate<atomic::Key64>(hits.capacity()),
-                      {step.allocate<std::uint32_t>(kBuckets), step.allocate<std::uint32_t>(kBuckets)}};
+                      {step.allocate<std::uint32_t>(kBuckets), step.allocate<std::uint32_t>(kBuckets)},
+                      step.room(combinations_, kCeiling)};
   launchSearch(step, search);
   step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
 
@@ -63,7 +65,7 @@ void TrackFinder::produce(Step& step) const {
                     trackRoom};
   const FitQueue queue{step.allocate<FitTask>(trackRoom.size), step.zeroed<std::uint32_t>(2)};
   fishbone(settings_.earlyFishbone ? Fishbone::Pass::Early : Fishbone::Pass::SortOnly);
-  step.launch({CountPaths::kBlocks}, CountPaths{paths, step.zeroed<std::uint32_t>(1)});
+  step.launch({CountPaths::kBlocks}, CountPaths{paths, step.zeroed<std::uint32_t>(1), ntuplets_.info().limit});
   if (settings_.lateFishbone) fishbone(Fishbone::Pass::Late);
   step.launch({EmitPaths::kBlocks}, EmitPaths{paths, queue});
 

@@ -47,8 +47,12 @@ class TrackFinder : public Module {
   Writes<Tracks> tracks_ = output("tracks");
   Writes<Span<SearchCounts>> counts_ = output("tracks");
   Settings settings_ = declareSettings();
-  Capacity connections_ = capacity("connections between doublets", "maxConnections", 8'000'000, kCeiling);
-  Capacity ntuplets_ = capacity("ntuplets", "maxNtuplets", 8'000'000, kCeiling);
+  Capacity connections_ = capacity("connections between doublets", "maxConnections", 4'000'000, kCeiling);
+  Capacity ntuplets_ = capacity("ntuplets", "maxNtuplets", 4'000'000, kCeiling);
+  // These two bound the time of an event rather than its memory.
+  Capacity doubletsPerHit_ = capacity("connected doublets on one side of a hit", "maxDoubletsPerHit", 1000, kCeiling);
+  Capacity combinations_ =
+      capacity("million combinations of three hits to try", "maxMillionCombinations", 100'000, kCeiling);
   std::optional<ESProduct<LayerPairs>> topology_;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "pixel/Lineage.h"
+
 namespace hitstream::pixel::csv {
 namespace {
 
@@ -29,7 +31,7 @@ std::string hitRows(std::uint64_t event, const Hits& hits) {
 }
 
 std::string trackRows(std::uint64_t event, const Tracks& tracks, const Vertices& vertices) {
-  const auto vertexOf = vertexOfEachTrack(vertices, tracks.size());
+  const auto vertexOf = vertexOfEachTrack(vertices, tracks);
   std::string text;
   for (std::uint32_t i = 0; i < tracks.size(); ++i) {
     const Ntuplet ntuplet = tracks.ntuplets[i];
@@ -62,6 +64,7 @@ std::string eventRow(std::uint64_t event, const EventCounts& counts, std::ptrdif
 
 Rows rowsOf(std::uint64_t event, const EventCounts& counts, const Hits& hits, const Tracks& tracks,
             const Vertices& vertices) {
+  checkLineage(tracks, hits);
   const auto good =
       std::ranges::count_if(tracks.statuses, [](TrackStatus status) { return status.quality() >= Quality::Loose; });
   return {eventRow(event, counts, good, EventStatusCode::Reconstructed), hitRows(event, hits),

@@ -13,9 +13,10 @@ struct RecHits : Module {
 
   void produce(Step& step) const {
     const Clusters& in = step.get(clusters);
-    const Hits& out = step.put(hits, {step.column<HitPosition>(in.clusters), step.column<HitShape>(in.clusters),
-                                      step.column<HitLocal>(in.clusters), step.column<std::uint32_t>(in.clusters),
-                                      step.allocate<std::uint32_t>(kLayers + 1)});
+    const auto positions = step.column<HitPosition>(in.clusters);
+    const Hits& out = step.put(
+        hits, {positions, step.column<HitShape>(in.clusters), step.column<HitLocal>(in.clusters),
+               step.column<std::uint32_t>(in.clusters), step.allocate<std::uint32_t>(kLayers + 1), positions.data()});
     step.launch({MakeHits::kBlocks}, MakeHits{in, step.get(geometry), step.host(beamSpot).position, out});
   }
 };

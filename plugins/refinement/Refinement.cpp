@@ -5,6 +5,7 @@
 #include "framework/Plugin.h"
 #include "kernel/Team.h"
 #include "pixel/BeamSpot.h"
+#include "pixel/Lineage.h"
 
 namespace hitstream::pixel {
 
@@ -45,8 +46,9 @@ class TrackSelector : public Module {
 
   void produce(Step& step) const {
     const Tracks& candidates = step.get(candidates_);
-    const Tracks& tracks =
-        step.put(tracks_, {candidates.ntuplets, step.column<TrackStatus>(candidates.ntuplets), candidates.fits});
+    checkLineage(candidates, step.get(hits_));
+    const Tracks& tracks = step.put(tracks_, {candidates.ntuplets, step.column<TrackStatus>(candidates.ntuplets),
+                                              candidates.fits, candidates.id, candidates.hitsId});
     Evidence evidence = evidence_;
     evidence.beamZ = step.host(beamSpot_).position.z;
     evidence.modules = step.get(geometry_).modules;
@@ -95,8 +97,8 @@ class MixtureVertexFinder : public Module {
     constexpr std::uint32_t kBins = FitVertices::kBins;
     const Tracks& tracks = step.get(tracks_);
     const auto list = step.list<Vertex>(kBins);
-    const Vertices& result =
-        step.put(vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(tracks.capacity())});
+    const Vertices& result = step.put(
+        vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(tracks.capacity()), tracks.id});
     step.launch({}, FitVertices{tracks, settings_, result, step.allocate<MixtureTrack>(tracks.capacity()),
                                 step.allocate<atomic::Key64>(kBins), step.allocate<Component>(kBins),
                                 step.allocate<Component>(kBins), step.allocate<Tally>(kBins)});

@@ -20,7 +20,7 @@ class VertexFinder : public Module {
     const Room room = step.room(selected_, tracks.capacity() / 8 + 256);
     const auto list = step.list<Vertex>(room.size);
     const Vertices& result =
-        step.put(vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(room.size)});
+        step.put(vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(room.size), tracks.id});
     step.launch({}, FindVertices{tracks, cuts_, result, room, step.allocate<BeamTrack>(room.size),
                                  step.allocate<BinnedTrack>(room.size), step.allocate<std::uint32_t>(room.size),
                                  step.allocate<std::uint8_t>(room.size), step.allocate<std::uint32_t>(room.size),

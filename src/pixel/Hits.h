@@ -45,6 +45,8 @@ struct Hits {
   List<std::uint32_t> charges;
   /// The first hit of each layer, then their number.
   Span<std::uint32_t> layerStart;
+  /// Tells this collection from others of the event, also after a download; see Lineage.h.
+  const void* id = nullptr;
 
   HS_INLINE std::uint32_t size() const { return positions.size(); }
   HS_INLINE std::uint32_t capacity() const { return positions.capacity(); }

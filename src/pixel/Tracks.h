@@ -93,6 +93,9 @@ struct Tracks {
   List<TrackStatus> statuses;
   /// In no particular order: reach them through fit().
   List<TrackFit> fits;
+  /// Of this numbering of tracks, and of the hits that they refer to; see Lineage.h.
+  const void* id = nullptr;
+  const void* hitsId = nullptr;
 
   HS_INLINE std::uint32_t size() const { return ntuplets.size(); }
   HS_INLINE std::uint32_t capacity() const { return ntuplets.capacity(); }

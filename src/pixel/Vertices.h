@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "kernel/Views.h"
 
@@ -30,6 +29,8 @@ struct Vertices {
   List<std::uint32_t> bySumPt2;
   /// In track order.
   List<VertexTrack> tracks;
+  /// Of the tracks that those refer to; see Lineage.h.
+  const void* tracksId = nullptr;
 
   HS_INLINE std::uint32_t size() const { return vertices.size(); }
 
@@ -40,14 +41,5 @@ struct Vertices {
     f(tracks);
   }
 };
-
-/// The vertex of each of an event's `trackCount` tracks, or -1. `vertices` must be on the host.
-inline std::vector<std::int32_t> vertexOfEachTrack(const Vertices& vertices, std::uint32_t trackCount) {
-  std::vector<std::int32_t> result(trackCount, -1);
-  for (const VertexTrack& entry : vertices.tracks) {
-    if (entry.vertex >= 0) result[entry.track] = entry.vertex;
-  }
-  return result;
-}
 
 }  // namespace hitstream::pixel

@@ -5,6 +5,8 @@
 #include <functional>
 #include <span>
 
+#include "pixel/Lineage.h"
+
 namespace hitstream::results {
 namespace {
 using namespace pixel;
@@ -190,7 +192,8 @@ std::vector<EventRow> eventRows(const EventProducts& event) {
 std::vector<TrackRow> trackRows(const EventProducts& event) {
   if (event.tracks == nullptr) return {};
   const Tracks& tracks = *event.tracks;
-  const auto vertexOf = vertexOfEachTrack(*event.vertices, tracks.size());
+  if (event.hits != nullptr) checkLineage(tracks, *event.hits);
+  const auto vertexOf = vertexOfEachTrack(*event.vertices, tracks);
   std::vector<TrackRow> rows(tracks.size());
   for (std::uint32_t i = 0; i < rows.size(); ++i) {
     rows[i] = {tracks.fit(i), tracks.ntuplets[i], tracks.quality(i), vertexOf[i]};

@@ -340,6 +340,8 @@ BACKEND_TEST("an event beyond a limit is refused and the others are untouched") 
   checkLimit(&Settings::vertices, "maxTracks", whole[1].vertexTracks.size());
   // Connections are no product, but there are somewhat more of them than ntuplets.
   CHECK(difference(run(&Settings::tracks, "maxConnections", whole[1].tracks.size() / 2), cut) == "");
+  CHECK(difference(run(&Settings::tracks, "maxMillionCombinations", 1), cut) == "");
+  CHECK(difference(run(&Settings::tracks, "maxDoubletsPerHit", 4), cut) == "");
 }
 
 }  // namespace hitstream::test

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
+
+from environment import restart_or_exit
 
 try:
     import h5py
@@ -17,8 +19,7 @@ try:
     import pyarrow.parquet as pq
     import uproot
 except ImportError as missing:
-    print(f"Error: {missing}; use .venv/bin/python, which scripts/test.sh sets up, or install scripts/requirements.txt")
-    sys.exit(1)
+    restart_or_exit(missing)
 
 FORMAT = "hitstream-results"
 FORMAT_VERSION = 1
@@ -30,6 +31,11 @@ BLOCK_ROWS = 1 << 18
 
 class ExportError(Exception):
     """A failure that the user can mend."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ExportError(f"{message} (see --help)")
 
 
 def text_of(attribute: object) -> str:
@@ -160,13 +166,13 @@ def export(source: Path, root: Path | None, parquet: Path | None, overwrite: boo
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = Parser(description=__doc__)
     parser.add_argument("file", type=Path, help="a file that --output wrote")
     parser.add_argument("--root", type=Path, metavar="FILE", help="the ROOT file to write")
     parser.add_argument("--parquet", type=Path, metavar="DIR", help="the directory for TABLE.parquet")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier exports")
-    arguments = parser.parse_args()
     try:
+        arguments = parser.parse_args()
         if not arguments.root and not arguments.parquet:
             raise ExportError("give --root FILE, --parquet DIR or both")
         export(arguments.file, arguments.root, arguments.parquet, arguments.overwrite)

@@ -11,10 +11,11 @@ examples:
 import argparse
 import json
 import math
-import os
 import sys
 from pathlib import Path
 from typing import NoReturn
+
+from environment import restart_or_exit
 
 try:
     from reporting.charts import COLOURS
@@ -23,12 +24,8 @@ try:
     from reporting.page import Groups, render
     from reporting.sections import sections_of
     from reporting.tables import ReportError, Result, Truth, has_truth, read_result, read_truth
-except ModuleNotFoundError as missing:
-    VENV = Path(__file__).resolve().parents[1] / ".venv"
-    if (VENV / "bin/python").exists() and Path(sys.prefix).resolve() != VENV.resolve():
-        os.execv(VENV / "bin/python", [str(VENV / "bin/python"), *sys.argv])
-    print(f"Error: the Python package {missing.name} is missing; install those of requirements.txt beside this script")
-    sys.exit(1)
+except ImportError as missing:
+    restart_or_exit(missing)
 
 
 class Parser(argparse.ArgumentParser):
@@ -36,10 +33,14 @@ class Parser(argparse.ArgumentParser):
         raise ReportError(f"{message} (see --help)")
 
 
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least 1")
+def count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least {least}")
     return int(text)
+
+
+def event_number(text: str) -> int:
+    return count(text, least=0)
 
 
 def parse_options() -> argparse.Namespace:
@@ -48,7 +49,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="the page (default report.html)")
     parser.add_argument("--labels", metavar="A,B", help="a name for each file (default: the file's own)")
     parser.add_argument("--truth", type=Path, metavar="DIR", help="the truth tables (default: each job's --data)")
-    parser.add_argument("--event", type=count, metavar="N", help="the event to draw (default: the first)")
+    parser.add_argument("--event", type=event_number, metavar="N", help="the event to draw (default: the first)")
     parser.add_argument("--maxEvents", type=count, metavar="N", help="use only the first N events of each file")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the table of figures, for scripts")
     options = parser.parse_intermixed_args()
@@ -108,7 +109,7 @@ def main() -> None:
     samples = []
     for label, file in zip(labels_of(options.files, options.labels), options.files, strict=True):
         result = read_result(file, options.maxEvents)
-        if options.event and options.event not in result.events["event"]:
+        if options.event is not None and options.event not in result.events["event"]:
             raise ReportError(f"{file}: event {options.event} is not among those of the report")
         samples.append(make_sample(label, result, options.truth, known))
         for note in samples[-1].notes:

@@ -98,7 +98,6 @@ add_defaults() {
   fi
 }
 
-install_python_environment
 "$ROOT/scripts/build.sh" "${no_install[@]}"
 choose_backend
 add_defaults
@@ -110,11 +109,15 @@ echo "== Reconstructing, for the results"
 "$cuda" "${both[@]}" "${first[@]}" || fail "the reconstruction failed"
 echo "== Reconstructing, for the throughput"
 "$cuda" "${both[@]}" "${second[@]}" | tee "$build/run/throughput.txt" || fail "the timed run failed"
-echo "== Making the report"
-"$(python_interpreter)" "$ROOT/scripts/report.py" "$(readlink -f -- "$results")" --output "$report" || fail "there is no report"
 
 echo
 echo "Throughput: $(sed -n 's/.*, throughput \([^ ]*\) events.*/\1/p' "$build/run/throughput.txt") events/s on the" \
   "$($on_gpu && echo GPU || echo CPU)"
 echo "Results:    $results"
+
+# Only the report needs Python, so a failure to install its packages costs nothing else.
+echo
+echo "== Making the report"
+install_python_environment
+"$(python_interpreter)" "$ROOT/scripts/report.py" "$(readlink -f -- "$results")" --output "$report" || fail "there is no report"
 echo "Report:     $report"

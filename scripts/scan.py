@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
+from environment import restart_in_venv
 from scanning.measure import WARMUP_LAUNCHES, Entrant, RunLength, measure
 from scanning.programs import Program
 from scanning.results import Results, ScanError, Setting, load
@@ -143,8 +144,12 @@ def reload(options: argparse.Namespace) -> list[Results]:
     return scans
 
 
+def can_plot() -> bool:
+    return importlib.util.find_spec("matplotlib") is not None
+
+
 def plot(scans: list[Results], options: argparse.Namespace) -> None:
-    if importlib.util.find_spec("matplotlib") is None:
+    if not can_plot():
         advice = "scripts/test.sh installs it for .venv/bin/python, and --replot draws a finished scan"
         if options.plot is not None:
             raise ScanError(f"cannot draw {options.plot} without matplotlib; {advice}")
@@ -163,6 +168,8 @@ def run(arguments: list[str]) -> None:
     options = make_parser().parse_intermixed_args(arguments[:split])
     if bool(options.programs) == bool(options.replot):
         raise ScanError("name either programs to run, or files to --replot (see --help)")
+    if not options.noPlot and not can_plot():
+        restart_in_venv()
     options.output = options.output.removesuffix(".json")
     scans = reload(options) if options.replot else scan(options, arguments[split + 1 :])
     print(f"\n{format_table(scans)}")

@@ -135,7 +135,7 @@ def vertexing(samples: list[Sample]) -> Section:
 
 def sections_of(samples: list[Sample], event: int | None) -> list[Section]:
     """`event` is the one to draw; None is the first of each sample."""
-    displays = [draw_event(sample, event or int(sample.result.events["event"][0])) for sample in samples]
+    displays = [draw_event(each, int(each.result.events["event"][0]) if event is None else event) for each in samples]
     sections = [Section("Event display", KEY, displays, wide=True)]
     if any(sample.matches for sample in samples):
         sections += [tracking(samples), *fit(samples), vertexing(samples)]

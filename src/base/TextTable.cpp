@@ -125,6 +125,21 @@ std::size_t takeRow(std::string_view& text, char separator, std::vector<std::str
 /// NumPy writes its header as a comment.
 std::string_view uncommented(std::string_view line) { return line.starts_with(kComment) ? line.substr(1) : line; }
 
+bool looksLikeNumber(std::string_view cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+}
+
+/// Whether, with any separator, the line has numbers for most of the required columns. A faulty row counts too.
+bool looksLikeData(std::string_view line, std::span<const TextTable::Column> columns) {
+  const auto required = std::ranges::count_if(columns, &TextTable::Column::required);
+  std::vector<std::string_view> cells;
+  return std::ranges::any_of(kSeparators, [&](char separator) {
+    std::string_view row = line;
+    takeRow(row, separator, cells);
+    return 2 * std::ranges::count_if(cells, looksLikeNumber) > required;
+  });
+}
+
 /// Headings and numbers are ASCII, but for a few signs and spaces.
 std::string fromUtf16(std::string_view bytes, bool bigEndian) {
   std::string text;
@@ -205,33 +220,58 @@ void TextTable::decode() {
   if (rest_.empty()) throw InputError("{} is empty", name_);
 }
 
+std::vector<std::string_view> TextTable::tryHeader(std::string_view line) {
+  std::vector<std::string_view> fewestMissing = missingFrom({}, columns_);
+  for (const char separator : kSeparators) {
+    std::string_view row = uncommented(line);
+    if (takeRow(row, separator, cells_) == 0) continue;
+    headings_.resize(cells_.size());
+    std::ranges::transform(cells_, headings_.begin(), nameOf);
+    auto missing = missingFrom(headings_, columns_);
+    if (missing.empty()) {
+      separator_ = separator;
+      return missing;
+    }
+    if (missing.size() < fewestMissing.size()) fewestMissing = std::move(missing);
+  }
+  return fewestMissing;
+}
+
+std::string_view TextTable::lastHeader(std::string_view header) {
+  std::string_view below = rest_;
+  for (std::size_t number = nextLine_; !below.empty() && number <= kMostTitleLines; ++number) {
+    const std::string_view line = takeLine(below);
+    if (looksLikeData(line, columns_)) break;
+    const bool isRemark = line.starts_with(kComment) && !header.starts_with(kComment);
+    if (isRemark || !tryHeader(line).empty()) continue;
+    header = line;
+    rest_ = below;
+    line_ = number;
+    nextLine_ = number + 1;
+  }
+  return header;
+}
+
 void TextTable::findHeader() {
   const std::string_view text = rest_;
   std::vector<std::string_view> fewestMissing;
   std::size_t nearestLine = 0;
   while (!rest_.empty() && nextLine_ <= kMostTitleLines) {
-    const std::string_view title = text.substr(0, text.size() - rest_.size());
-    const std::string_view line = uncommented(takeLine(rest_));
+    const std::string_view line = takeLine(rest_);
     line_ = nextLine_++;
-    for (const char separator : kSeparators) {
-      std::string_view row = line;
-      if (takeRow(row, separator, cells_) == 0) continue;
-      headings_.resize(cells_.size());
-      std::ranges::transform(cells_, headings_.begin(), nameOf);
-      const auto missing = missingFrom(headings_, columns_);
-      if (missing.empty()) {
-        separator_ = separator;
-        useHeader();
-        refuseRowsAbove(title);
-        return;
-      }
-      if (nearestLine == 0 || missing.size() < fewestMissing.size()) {
-        nearestLine = line_;
-        fewestMissing = missing;
-      }
+    const auto missing = tryHeader(line);
+    if (missing.empty()) {
+      const std::string_view header = lastHeader(line);
+      tryHeader(header);
+      useHeader();
+      refuseRowsAbove(text.substr(0, static_cast<std::size_t>(header.data() - text.data())));
+      return;
+    }
+    if (nearestLine == 0 || missing.size() < fewestMissing.size()) {
+      nearestLine = line_;
+      fewestMissing = missing;
     }
   }
-  if (nearestLine == 0) throw InputError("{}: no line is a header", name_);
   std::string names;
   for (const std::string_view name : fewestMissing) names.append(names.empty() ? "" : ", ").append(name);
   failAt(nearestLine,
@@ -280,8 +320,7 @@ void TextTable::refuseRowsAbove(std::string_view title) {
     bool isData = true;
     for (std::size_t column = 0; column < columns_.size() && isData; ++column) {
       if (!columns_[column].required) continue;
-      const std::string_view cell = places_[column] < cells_.size() ? cells_[places_[column]] : "";
-      isData = !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+      isData = places_[column] < cells_.size() && looksLikeNumber(cells_[places_[column]]);
     }
     if (isData) failAt(line, fmt::format("a row of numbers above the header, which is in line {}", line_));
   }
@@ -293,10 +332,22 @@ bool TextTable::repeatsHeader() const {
                     [](const std::string& heading, std::string_view cell) { return heading == nameOf(cell); });
 }
 
+bool TextTable::atComment() {
+  if (!rest_.starts_with(kComment)) return false;
+  std::string_view row = uncommented(rest_);
+  if (takeRow(row, separator_, cells_) != 0 && repeatsHeader()) return true;
+  row = rest_;
+  if (takeRow(row, separator_, cells_) == 0) return true;
+  while (cells_.size() > headings_.size() && cells_.back().empty()) cells_.pop_back();
+  // A spreadsheet fills up a comment with empty cells.
+  return cells_.size() != headings_.size() ||
+         std::all_of(cells_.begin() + 1, cells_.end(), [](std::string_view cell) { return cell.empty(); });
+}
+
 bool TextTable::next() {
   while (!rest_.empty()) {
     line_ = nextLine_;
-    if (rest_.front() == kComment) {
+    if (atComment()) {
       takeLine(rest_);
       ++nextLine_;
       continue;

@@ -21,8 +21,8 @@ class TextTable {
     std::string_view unit{};
   };
 
-  /// Finds the header: the first line with all the required columns. `name` starts every message. `bytes` and `columns`
-  /// must outlive the table. Below, a column is its index in `columns`.
+  /// Finds the header: the last line above the data with all the required columns. `name` starts every message.
+  /// `bytes` and `columns` must outlive the table. Below, a column is its index in `columns`.
   TextTable(std::string name, std::span<const std::byte> bytes, std::span<const Column> columns);
   TextTable(const TextTable&) = delete;
   TextTable& operator=(const TextTable&) = delete;
@@ -52,12 +52,18 @@ class TextTable {
 
   void decode();
   void findHeader();
+  /// Returns the required columns that the line lacks. If none, it leaves its separator, cells and headings.
+  std::vector<std::string_view> tryHeader(std::string_view line);
+  /// A title may name the columns too: moves on to the last header before any data, and returns that line.
+  std::string_view lastHeader(std::string_view header);
   void useHeader();
   void refuseRowsAbove(std::string_view title);
   void checkUnit(const Column& column, std::string unit) const;
   /// Whether the row holds units rather than numbers. It checks them.
   bool givesUnits() const;
   bool repeatsHeader() const;
+  /// Whether the next line is a comment, rather than a row that starts with a spreadsheet's #N/A or #REF!.
+  bool atComment();
   /// Leaves the cell in number_, with the signs that std::from_chars knows.
   void loadNumber(std::size_t column);
   void noteDecimalMark(std::size_t column, char mark);

@@ -356,3 +356,10 @@ def test_the_reference_tables():
         assert summary in result.stdout
     other = shared_data("ttbar-pu50") / "reference"
     assert compare(reference, other, "--allowMissing").returncode == 1
+
+
+def test_a_side_without_digis_is_compared_by_its_clusters(folders):
+    folders.edit("events.csv", lambda text: text.replace(",10,80,", ",9,0,"))
+    folders.expect(0, "Not compared: the module and digi counts")
+    folders.edit("events.csv", lambda text: text.replace(f",10,80,{HITS},", f",9,0,{HITS + 1},"))
+    folders.expect(1, "FAILED events with equal cluster counts")

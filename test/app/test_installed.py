@@ -108,3 +108,12 @@ def test_the_debian_package_runs_and_names_its_libraries(tmp_path):
     assert "libtbb" in succeed("dpkg-deb", "--field", package, "Depends")
     succeed("dpkg-deb", "--extract", package, tmp_path / "root")
     assert "passed validation" in succeed(tmp_path / "root/opt/hitstream/bin/serial", "--validation", "--maxEvents", 1)
+
+
+@pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs git and a repository")
+def test_a_clone_from_a_git_url_configures(tmp_path):
+    clone = tmp_path / "hitstream"
+    succeed("git", "clone", "--depth", 1, ROOT.as_uri(), clone)
+    settings = ["-DHITSTREAM_TESTS=OFF", "-DHITSTREAM_CUDA=OFF", f"-DCMAKE_CXX_COMPILER={CXX}"]
+    succeed(CMAKE, "--preset", "release", *settings, cwd=clone)
+    assert "bin/serial" in (clone / "build/build.ninja").read_text()

@@ -134,3 +134,24 @@ def test_an_event_of_too_many_hits_is_refused_and_marked(one_hit, tmp_path):
     assert tables["events"]["clusters"].tolist() == [1, 0, 1]
     assert tables["hits"]["event"].tolist() == [1, 3]
     assert "1 refused" in tool("inspect", tmp_path / "r.h5")
+
+
+def test_a_row_that_starts_with_a_spreadsheets_error_is_no_comment(one_hit, tmp_path):
+    header = ["ratio", *REQUIRED]
+    comments = [["# a note"], ["# another", *[""] * 5], ["# ratio", *REQUIRED]]
+    reconstruct(tmp_path, text_of(header, [["#N/A", "1", *one_hit], *comments, ["#DIV/0!", "1", *one_hit]]))
+    assert read_csv(tmp_path / "events.csv")["clusters"].tolist() == [2]
+    table = text_of(REQUIRED, [["1", *one_hit], ["#REF!", *one_hit]])
+    assert "line 3: event is '#REF!'" in reconstruct(tmp_path, table, status=1)
+
+
+@pytest.mark.parametrize("title", ["Hits by run, event, module, x, y, z\n", "# event module x y z\nRun 7\n\n", ""])
+def test_the_header_is_the_last_one_above_the_data(one_hit, tmp_path, title):
+    table = text_of(REQUIRED, [["# event module x y z"], ["1", *one_hit]])
+    reconstruct(tmp_path, title + table + table)
+    assert read_csv(tmp_path / "events.csv")["clusters"].tolist() == [2]
+
+
+def test_compare_accepts_a_job_and_one_from_its_hits(results, tmp_path):
+    reconstruct(tmp_path, (results / "hits.csv").read_text())
+    assert "Not compared: the module and digi counts" in tool("compare", results, tmp_path)

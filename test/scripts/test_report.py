@@ -207,3 +207,16 @@ def test_generated_events_make_sense(tmp_path):
     ends = np.array(display.helices(tracks, display.path_lengths(tracks, hits)))[:, :, -1]
     last = [tracks[f"hit{count - 1}"][i] for i, count in enumerate(tracks["n_hits"])]
     assert np.median(np.linalg.norm(ends - [hits[axis][last] for axis in "xyz"], axis=0)) < 0.1
+
+
+def test_events_from_a_table_of_hits_keep_their_numbers(tmp_path):
+    serial("--maxEvents", 1, "--csv", tmp_path)
+    header, hit = (tmp_path / "hits.csv").read_text().splitlines()[:2]
+    rows = [f"{event},{hit.partition(',')[2]}" for event in (0, 3, 9)]
+    (tmp_path / "given.csv").write_text("\n".join([header, *rows]))
+    serial("--hits", tmp_path / "given.csv", "--maxEvents", 5, "--output", tmp_path / "a.h5")
+    result = read_result(tmp_path / "a.h5", None)
+    assert result.events["event"].tolist() == [0, 3, 9]
+    assert result.notes == ["Left out: 2 events that repeat earlier ones."]
+    assert report("a.h5", "--event", 0, cwd=tmp_path).returncode == 0
+    assert "a, event 0:" in (tmp_path / "report.html").read_text()

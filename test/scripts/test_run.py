@@ -74,3 +74,11 @@ def test_it_takes_a_gpu_only_if_one_is_usable(root, answer, machine):
     result, calls = run_script(root)
     assert f"on the {machine}" in result.stdout
     assert ["--backend cpu" in call for call in calls] == [machine == "CPU"] * 2
+
+
+def test_a_failure_to_install_python_costs_only_the_report(root):
+    with (root / "scripts/common.sh").open("a") as common:
+        common.write("install_python_environment() { fail 'pip failed'; }\n")
+    result, _ = run_script(root, *QUICK)
+    assert result.returncode == 1
+    assert re.search("passed validation.*Throughput: .*Results: .*pip failed", result.stdout, re.DOTALL)

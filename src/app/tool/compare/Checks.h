@@ -33,6 +33,7 @@ class Checks {
   Check& events = add("events in both");
   Check& completeness = add("row counts as the events table states");
   Check& counts = add("events with equal module, digi and cluster counts");
+  Check& clusterCounts = add("events with equal cluster counts");
   Check& hitPositions = add(fmt::format("hits within {:g} um", options.hitTolerance), 1, "um");
   Check& hitDetails = add("hits with the same module, charge, size, iphi and variances");
   Check& ntupletCounts = add("ntuplets, by count alone", options.ntupletFraction);

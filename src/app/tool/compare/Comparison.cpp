@@ -80,12 +80,19 @@ bool hasEvent(const Side& side, const Side& other) {
   return hasRows(side, side) || !hasRows(other, side);
 }
 
+bool startedFromHits(const EventRow& counts) { return counts.digis == 0 && counts.clusters > 0; }
+
+/// A job that starts from hits has no digis, and counts the modules with a hit rather than those with a digi.
 void compareClusterCounts(const EventRow& a, const EventRow& b, Checks& checks) {
+  const bool sameStart = startedFromHits(a) == startedFromHits(b);
   RowDifference difference;
-  difference.requireEqual("modules", a.modules, b.modules);
-  difference.requireEqual("digis", a.digis, b.digis);
+  if (sameStart) {
+    difference.requireEqual("modules", a.modules, b.modules);
+    difference.requireEqual("digis", a.digis, b.digis);
+  }
   difference.requireEqual("clusters", a.clusters, b.clusters);
-  difference.countIn(checks.counts, [&] { return fmt::format("event {:.0f}", a.event); });
+  difference.countIn(sameStart ? checks.counts : checks.clusterCounts,
+                     [&] { return fmt::format("event {:.0f}", a.event); });
 }
 
 /// Stands in for a missing table: of the larger count, at least `differing` items cannot agree.
@@ -158,9 +165,9 @@ void compareHistogramFiles(const Results& a, const Results& b, Checks& checks) {
 }
 
 bool comparedAnything(const Checks& checks) {
-  return std::ranges::any_of(
-      std::array{&checks.counts, &checks.hitPositions, &checks.ntuplets, &checks.vertices, &checks.histograms},
-      [](const Check* check) { return check->items() != 0; });
+  return std::ranges::any_of(std::array{&checks.counts, &checks.clusterCounts, &checks.hitPositions, &checks.ntuplets,
+                                        &checks.vertices, &checks.histograms},
+                             [](const Check* check) { return check->items() != 0; });
 }
 
 }  // namespace
@@ -168,6 +175,9 @@ bool comparedAnything(const Checks& checks) {
 bool compareResults(const Results& a, const Results& b, const Options& options) {
   Checks checks(options);
   compareTables(a, b, checks);
+  if (checks.clusterCounts.items() != 0) {
+    printLine("Not compared: the module and digi counts, where only one side started from hits");
+  }
   compareHistogramFiles(a, b, checks);
   for (const Check& check : checks.all()) check.printDifferences();
   for (const Check& check : checks.all()) check.printSummary();

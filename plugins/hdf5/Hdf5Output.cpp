@@ -34,6 +34,13 @@ ResultWriter::Contents contentsOf(const std::string& keep) {
   return contents;
 }
 
+std::vector<fs::path> pathsOf(const std::string& text) {
+  std::vector<fs::path> paths;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) paths.emplace_back(line);
+  return paths;
+}
+
 /// Writes the timed events. Workers arrange the columns, and the sink's thread writes them.
 class Hdf5Output : public Module {
  public:
@@ -44,7 +51,7 @@ class Hdf5Output : public Module {
     provenance_ = {version(), job_};
     if (!data_.empty()) {
       provenance_.data = fs::weakly_canonical(fs::absolute(data_));
-      provenance_.conditions = results::conditionsChecksums(data_);
+      provenance_.conditions = results::conditionsChecksums(data_, pathsOf(conditions_));
     }
     writer_.emplace(file_, overwrite_, contents_);
     sink_ = std::make_unique<OrderedSink<results::EventRows>>(
@@ -102,6 +109,8 @@ class Hdf5Output : public Module {
   bool overwrite_ = parameter("overwrite", false, {"replace an existing file"});
   std::string data_ = parameter<std::string>("data", "", {"the data directory, whose path and checksums are recorded"});
   std::string job_ = parameter<std::string>("job", "", {"the text of the job, to be recorded"});
+  std::string conditions_ =
+      parameter<std::string>("conditions", "", {"the conditions files that the job reads, one a line"});
   bool keepsDigis_ = keeps("digis");
 
   Reads<EventCounts> counts_ = input("counts");

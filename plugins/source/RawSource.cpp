@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -15,6 +16,8 @@ namespace hitstream::pixel {
 namespace {
 namespace fs = std::filesystem;
 
+bool hasFragments(const RawEvent& event) { return event.bytes().size() > sizeof(std::uint32_t); }
+
 /// Holds raw.bin in memory. Event k is entry (k - 1) modulo the number in the file.
 class RawSource : public Source {
  public:
@@ -24,7 +27,16 @@ class RawSource : public Source {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
-    file_.emplace(data_ / kRawFileName);
+    const fs::path path = data_ / kRawFileName;
+    const std::vector<RawEvent>& events = file_.emplace(path).events();
+    if (std::ranges::none_of(events, hasFragments)) {
+      report("Warning: no event in {} has any fragment; is it filled with zeros?", path.string());
+    }
+    const std::uint64_t last = chosen_ ? (*chosen_)[chosen_->size() - 1] : 0;
+    if (last > events.size()) {
+      report("Note: {} holds {} events, so higher numbers wrap around: event {} is its event {}", path.string(),
+             events.size(), last, (last - 1) % events.size() + 1);
+    }
   }
 
   std::optional<std::uint64_t> size() const override { return chosen_ ? chosen_->size() : entries(); }
@@ -56,6 +68,8 @@ class RawSource : public Source {
     raw.commit();
     report("The events in flight ({}) are saved, in that order, as the data directory {}", numbers,
            saveFailed_.string());
+    report("Only the five conditions files of {} are saved with them: no module's own data, and no later beam spot",
+           data_.string());
   }
 
  private:

@@ -49,18 +49,27 @@ class CountValidator : public Module, public HasFigures {
   }
 
   void skip(Step& step, Skipped why) const {
-    if (why != Skipped::Refused) return;
+    if (why != Skipped::Refused) {
+      ++step.get(sums_).rejected;
+      return;
+    }
     step.get(sums_) += {1, 1, 0, 0};
     report("Event {} \n was refused, so it has no counts", step.event().number);
   }
 
   Figures figures() const override {
     const Sums total = merged();
-    return {{"passed", total.failed == 0}, {"events", figure(total.events)}, {"failed", figure(total.failed)}};
+    return {{"passed", total.failed == 0 && !total.allRejected()},
+            {"events", figure(total.events)},
+            {"failed", figure(total.failed)},
+            {"notChecked", figure(total.rejected)}};
   }
 
   void finish(const JobEnd& /*end*/) override {
     const Sums total = merged();
+    if (total.rejected != 0)
+      report("CountValidator: {} events were rejected by a filter and not checked", total.rejected);
+    if (total.allRejected()) throw JobFailed("CountValidator failed: no event was checked");
     if (total.failed != 0) {
       report("CountValidator: {} events failed validation (see details above)", total.failed);
       throw JobFailed("CountValidator failed");
@@ -80,12 +89,16 @@ class CountValidator : public Module, public HasFigures {
     std::uint64_t failed = 0;
     double tracks = 0;
     double vertices = 0;
+    std::uint64_t rejected = 0;
+
+    bool allRejected() const { return events == 0 && rejected != 0; }
 
     void operator+=(const Sums& other) {
       events += other.events;
       failed += other.failed;
       tracks += other.tracks;
       vertices += other.vertices;
+      rejected += other.rejected;
     }
   };
 

@@ -27,6 +27,10 @@ class ErrorSummary : public Module, public HasFigures {
     for (const WordError& error : *wordErrors) note(error.type, error.fedId);
   }
 
+  void skip(Step& step, Skipped /*why*/) const {
+    if (!step.event().warmUp) ++step.get(skipped_);
+  }
+
   Figures figures() const override {
     Figures counts;
     std::uint64_t all = 0;
@@ -48,6 +52,9 @@ class ErrorSummary : public Module, public HasFigures {
                            describe(static_cast<ErrorType>(type)), total.firstEvent, total.firstFed);
     }
     if (!lines.empty()) report("Errors in the raw data:{}", lines);
+    std::uint64_t skipped = 0;
+    skipped_.forEach([&](std::uint64_t count) { skipped += count; });
+    if (skipped != 0) report("Any errors in the raw data of {} refused or rejected events are not counted", skipped);
   }
 
  private:
@@ -75,6 +82,7 @@ class ErrorSummary : public Module, public HasFigures {
   Reads<Digis> digis_ = input("digis");
   Reads<FragmentErrors> fragmentErrors_ = input("fragmentErrors");
   PerSlot<Tallies> tallies_ = perSlot();
+  PerSlot<std::uint64_t> skipped_ = perSlot();
 };
 
 }  // namespace

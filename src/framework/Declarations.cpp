@@ -25,8 +25,10 @@ std::size_t editDistance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-void checkKnown(const char* kind, const std::string& name, const std::vector<std::string>& known) {
+void checkKnown(const char* kind, const std::string& name, std::vector<std::string> known,
+                std::initializer_list<const char*> alsoSuggested = {}) {
   if (std::ranges::find(known, name) != known.end()) return;
+  known.insert(known.end(), alsoSuggested.begin(), alsoSuggested.end());
   throw SettingError(name, fmt::format("there is no {} '{}'{}", kind, name, suggestion(name, known)));
 }
 
@@ -78,7 +80,10 @@ void Declarations::checkAllUsed() const {
   std::vector<std::string> names;
   names.reserve(parameters.size());
   for (const ParameterInfo& parameter : parameters) names.push_back(parameter.name);
-  for (const std::string& name : config.parameters.names()) checkKnown("parameter", name, names);
+  for (const std::string& name : config.parameters.names()) {
+    // A job file takes these keys in the same table as the parameters.
+    checkKnown("parameter", name, names, {"type", "enabled", "before", "inputs", "outputs"});
+  }
 
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

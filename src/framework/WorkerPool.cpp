@@ -2,10 +2,15 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <atomic>
+#include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
+
+#include "base/Error.h"
 
 #ifdef HITSTREAM_ANNOTATE_HANDOVERS
 #include <sanitizer/tsan_interface.h>
@@ -23,6 +28,35 @@ void annotateAcquire(void* token) { __tsan_acquire(token); }
 void annotateRelease(void* /*token*/) {}
 void annotateAcquire(void* /*token*/) {}
 #endif
+
+void* passGate(void* gate) {
+  const std::scoped_lock lock(*static_cast<std::mutex*>(gate));
+  return nullptr;
+}
+
+/// oneTBB starts its threads late and from each other, where a failure cannot be caught. So they are tried out first.
+void tryStartingThreads(unsigned count) {
+  std::vector<pthread_t> started;
+  started.reserve(count);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, tbb::global_control::active_value(tbb::global_control::thread_stack_size));
+  std::mutex gate;
+  int error = 0;
+  {
+    const std::scoped_lock closed(gate);
+    while (error == 0 && started.size() < count) {
+      pthread_t thread{};
+      error = pthread_create(&thread, &attributes, passGate, &gate);
+      if (error == 0) started.push_back(thread);
+    }
+  }
+  for (const pthread_t thread : started) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  if (error == 0) return;
+  throw InputError("cannot start {} threads, only {}: {}; lower --numberOfThreads", count, started.size(),
+                   std::generic_category().message(error));
+}
 
 }  // namespace
 
@@ -65,6 +99,7 @@ WorkerPool::WorkerPool(unsigned threads, unsigned slots, std::function<void(unsi
     state_->handovers[i].state = state_.get();
     state_->handovers[i].slot = i;
   }
+  tryStartingThreads(threads);
   state_->arena.initialize();
 }
 

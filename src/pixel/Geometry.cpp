@@ -11,6 +11,9 @@
 namespace hitstream::pixel {
 namespace {
 
+/// The file ends with a byte for each so many modules. Nothing uses them, but a file without them was cut short.
+constexpr std::size_t kModulesPerLayerEntry = 16;
+
 struct StoredLadders {
   std::array<float, kLadders> z, x, y, radius, lowestZ, highestZ;
   float positiveDiskZ, negativeDiskZ;
@@ -86,6 +89,7 @@ Geometry Geometry::read(const std::filesystem::path& path) {
       !std::ranges::is_sorted(geometry.layerStart)) {
     reader.fail(fmt::format("the table of layers does not rise from 0 to {}", kModules));
   }
+  reader.take(kModules / kModulesPerLayerEntry, "the table of the modules' layers");
   return geometry;
 }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <new>
+#include <utility>
+
 #include "base/Files.h"
 #include "pixel/FedFormat.h"
 
@@ -36,7 +39,13 @@ RawEvent RawEvent::read(ByteReader& reader, std::uint64_t number) {
 RawFile::RawFile(const std::filesystem::path& path) : bytes_(readFile(path)) {
   ByteReader reader(path.string(), bytes_);
   if (bytes_.empty()) reader.fail("the file is empty: it holds no event");
-  while (reader.remaining() != 0) events_.push_back(RawEvent::read(reader, events_.size() + 1));
+  try {
+    while (reader.remaining() != 0) events_.push_back(RawEvent::read(reader, events_.size() + 1));
+  } catch (const std::bad_alloc&) {
+    const std::size_t indexed = std::exchange(events_, {}).size();
+    reader.fail(fmt::format("event {}, offset {}: the index of its events does not fit in memory; is this raw data?",
+                            indexed + 1, reader.offset()));
+  }
 }
 
 }  // namespace hitstream::pixel

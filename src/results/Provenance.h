@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace hitstream::results {
 
@@ -38,7 +39,9 @@ struct Provenance {
   }
 };
 
-/// A line for each conditions file that `directory` holds: its CRC-32, a space and its name.
-std::string conditionsChecksums(const std::filesystem::path& directory);
+/// A line for each conditions file that `directory` holds: its CRC-32, a space and its name. The files in
+/// `read` take the place of those of the same name.
+std::string conditionsChecksums(const std::filesystem::path& directory,
+                                const std::vector<std::filesystem::path>& read = {});
 
 }  // namespace hitstream::results

@@ -1,13 +1,18 @@
 """Bad files, damaged and oversized events, signals and short memory."""
 
+import json
 import math
+import os
 import re
 import resource
 import signal
 import struct
 import subprocess
 import time
+import zlib
+from pathlib import Path
 
+import h5py
 import pytest
 
 from places import run
@@ -146,7 +151,7 @@ def test_a_failed_event_is_saved_and_can_be_replayed(tmp_path, events):
     saved = tmp_path / "saved"
     failing = ["--deviceMemory", "4KiB"]
     result = run(SERIAL, "--data", data, "--events", "2-3", "--saveFailed", saved, *failing)
-    assert_refused(result, "The events in flight (2) are saved", "event 2")
+    assert_refused(result, "The events in flight (2) are saved", "event 2", "Only the five conditions files")
     assert (saved / "raw.bin").read_bytes() == pack_events([events[1]])
     assert_refused(run(SERIAL, "--data", saved, *failing), "event 1", "memory")
     assert "Processed 1 events" in serial("--data", saved)
@@ -175,3 +180,99 @@ def test_a_failed_write_is_an_error_and_leaves_no_table(tmp_path, data):
 
     assert_refused(run(SERIAL, "--data", data, "--csv", tmp_path, preexec_fn=limit_file_size), "hits.csv")
     assert not list(tmp_path.iterdir())
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--hits mine/hits.csv --csv mine", "mine/hits.csv, which is an input"),
+        ("--hits mine/hits.csv --csv link --json job.json", "link/hits.csv, which is an input"),
+        ("--trace data/raw.bin", "data/raw.bin, which is an input"),
+        ("--json data/raw.bin --set no.such=1", "data/raw.bin, which is an input"),
+        ("--config job.toml --json job.toml", "job.toml, which is an input"),
+        ("--set gains.data=mine --json mine/gain.bin", "input of module 'gains'"),
+        ("--set gains.data=mine --json mine/gain.bin --set no.such=1", "input of module 'gains'"),
+        ("--set beamSpot.changes=2=later.bin --trace data/later.bin", "input of module 'beamSpot'"),
+        ("--validation --writeExpected data", "input of module 'validation'"),
+        ("--output a --json ./a", "would both write"),
+        ("--json a --trace ./a", "would both write"),
+        ("--csv a --json a", "would both write"),
+        ("--csv a --set more.type=CsvOutput --set more.directory=a/", "would both write"),
+    ],
+)
+def test_an_output_never_replaces_an_input_or_another_output(tmp_path, own_data, standard, arguments, message):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "link").symlink_to("mine")
+    (tmp_path / "mine/hits.csv").write_bytes((standard / "hits.csv").read_bytes())
+    (tmp_path / "job.toml").write_text("[tracks]\nminHits = 4")
+    before = contents(tmp_path)
+    assert_refused(run(SERIAL, "--data", own_data, *arguments.split(), cwd=tmp_path), message)
+    assert contents(tmp_path) == before
+
+
+def test_rejected_events_are_neither_validated_nor_searched_for_errors(tmp_path, data):
+    flags = ["--data", data, "--validation", "--json", tmp_path / "job.json"]
+    for setting in ("type=VertexFilter", "minSumPt2=1e9", "before=errors"):
+        flags += ["--set", f"none.{setting}"]
+    messages = ["3 events were rejected by a filter and not checked", "no event was checked"]
+    assert_refused(run(SERIAL, *flags), *messages, "3 refused or rejected events are not counted")
+    found = json.loads((tmp_path / "job.json").read_text())["modules"]["validation"]
+    assert found == dict(passed=False, events=0, failed=0, notChecked=3)
+    assert "all 0 events passed" in serial(*flags, "--maxEvents", 0)
+
+
+def test_a_closed_pipe_does_not_lose_the_results(tmp_path, data, standard):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        subprocess.run([SERIAL, "--data", data, "--csv", tmp_path], stdout=pipe, check=True, timeout=300)
+    assert tables(tmp_path) == tables(standard)
+
+
+def test_a_dump_that_cannot_be_written_fails():
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([SERIAL, "--dumpConfig"], stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (result.returncode, "cannot write" in result.stderr) == (1, True)
+
+
+def run_in_200_megabytes(*arguments):
+    if is_sanitized():
+        pytest.skip("a sanitizer reserves terabytes of address space")
+    return run(SERIAL, *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 * 10**8, 2 * 10**8)))
+
+
+def test_threads_that_cannot_start(data):
+    assert_refused(run_in_200_megabytes("--data", data, "--numberOfThreads", 64), "cannot start 64 threads")
+
+
+def test_raw_data_of_zeros(own_data):
+    path = own_data / "raw.bin"
+    assert "Warning" not in serial("--data", own_data, "--empty")
+    replace(path, bytes(40))
+    assert f"Warning: no event in {path} has any fragment" in serial("--data", own_data, "--empty")
+    os.truncate(path, 5 * 10**7)
+    assert_refused(run_in_200_megabytes("--data", own_data, "--empty"), path, "offset", "does not fit in memory")
+
+
+def test_a_geometry_without_its_last_bytes(own_data):
+    replace(own_data / "cpefast.bin", (own_data / "cpefast.bin").read_bytes()[:-3])
+    assert_refused_quickly(own_data, "cpefast.bin", "too short")
+
+
+def test_event_numbers_that_wrap_are_noted(data):
+    assert "event 5 is its event 2" in serial("--data", data, "--empty", "--events", "1,5")
+    assert "wrap" not in serial("--data", data, "--empty", "--events", "3")
+
+
+def test_the_checksums_are_those_of_the_files_read(tmp_path, data, own_data):
+    patch(own_data / "beamspot.bin", 0, "<f", 0.0123)
+    serial("--data", data, "--set", f"beamSpot.data={own_data}", "--maxEvents", 1, "--output", tmp_path / "r.h5")
+    with h5py.File(tmp_path / "r.h5") as file:
+        lines = file.attrs["conditions"].splitlines()
+    assert len(lines) == 5
+    for path in (own_data / "beamspot.bin", data / "gain.bin"):
+        assert f"{zlib.crc32(path.read_bytes()):08x} {path.name}" in lines

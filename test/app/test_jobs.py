@@ -77,6 +77,8 @@ def test_set_takes_the_type_of_the_parameter(setting, value):
     ("text", "line", "message"),
     [
         ("[tracks]\n\nminHit = 4", 3, "no parameter 'minHit'; did you mean 'minHits'?"),
+        ("[vertices]\nenable = false", 2, "did you mean 'enabled'?"),
+        ('[x]\ntyp = "VertexFilter"', 2, "did you mean 'type'?"),
         ("\n[track]\nminHits = 4", 2, "no module 'track'; did you mean 'tracks'?"),
         ('[tracks]\nminHits = "4"', 2, "'minHits' must be an integer"),
         ("[tracks]\nminHits = 4.5", 2, "'minHits' must be an integer"),

@@ -44,7 +44,7 @@ def test_json_agrees_with_the_output(tmp_path, data):
     assert [found[key] for key in ("exitStatus", "events", "threads", "backend")] == [0, 3, 2, "cpu"]
     assert 0 < found["latencySeconds"]["median"] <= found["latencySeconds"]["maximum"] <= found["seconds"]
     assert min(found["memory"]["cpu"]["peakBytes"], found["memory"]["peakResidentBytes"]) > 10**6
-    assert found["modules"]["validation"] == dict(passed=True, events=3, failed=0)
+    assert found["modules"]["validation"] == dict(passed=True, events=3, failed=0, notChecked=0)
     assert found["modules"]["all"] == dict(passed=3, rejected=0)
     assert (found["modules"]["errors"], found["modules"]["stats"]["events"]) == (dict(total=0), 3)
 
@@ -54,7 +54,8 @@ def test_json_tells_of_failures(tmp_path, events):
     assert_refused(run(SERIAL, "--data", data, "--validation", "--json", tmp_path / "job.json"))
     found = json.loads((tmp_path / "job.json").read_text())
     assert (found["exitStatus"], found["error"]) == (1, "CountValidator failed")
-    assert found["modules"] == dict(errors=dict(type42=1, total=1), validation=dict(passed=False, events=2, failed=1))
+    validation = dict(passed=False, events=2, failed=1, notChecked=0)
+    assert found["modules"] == dict(errors=dict(type42=1, total=1), validation=validation)
 
     patch(data / "cpefast.bin", 16, "<I", 5)
     assert_refused(run(SERIAL, "--data", data, "--json", tmp_path / "job.json"))

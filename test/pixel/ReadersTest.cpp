@@ -266,7 +266,7 @@ TEST_CASE("cpefast.bin") {
                geometry.positiveDiskZ, geometry.negativeDiskZ} == Floats{2, 150, 298, 594, 742, 889, 890});
   CHECK(geometry.layerStart[4] == 1184);
 
-  checkLengths<Geometry>(sound, kLayerTable + 44);
+  checkLengths<Geometry>(sound, sound.size());
   checkRefused<Geometry>(kWebPage, "modules, but the detector has 1856");
   for (const std::uint32_t count : {0U, 1855U, 1857U, 0xffffffffU}) {
     checkRefused<Geometry>(with(sound, 16, words({count})), fmt::format("describes {} modules", count));

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "app/run/JobPaths.h"
 #include "app/run/JobText.h"
 #include "framework/Schedule.h"
 
@@ -29,6 +30,13 @@ std::string commaSeparated(const std::set<std::string>& items) {
   return text;
 }
 
+/// Whether a key looks like a slip for "type", as "typ", "tpye" and "Type" do.
+bool resemblesType(const std::string& key) {
+  constexpr std::string_view kRest = "ype";
+  if (key.size() > kRest.size() + 2 || !(key.starts_with('t') || key.starts_with('T'))) return false;
+  return std::ranges::count_if(kRest, [&](char letter) { return key.find(letter) != std::string::npos; }) >= 2;
+}
+
 class Assembly {
  public:
   Assembly(const Registry& registry, const Options& options)
@@ -47,6 +55,7 @@ class Assembly {
     for (ModuleConfig& module : job_) {
       if (module.type != "Hdf5Output") continue;
       module.parameters.set("job", provenance(Schedule(registry_, job_, 1), data));
+      module.parameters.set("conditions", conditionsFilesOf(job_));
     }
     return {job_, data};
   }
@@ -78,6 +87,11 @@ class Assembly {
   }
 
   [[noreturn]] void refuseUnknown(const ModuleEdit& edit) const {
+    for (const auto& [key, setting] : edit.parameters) {
+      if (!resemblesType(key)) continue;
+      throw InputError("{}: the new module '{}' has no type, but a key '{}'; did you mean 'type'?", edit.places.at(key),
+                       edit.label, key);
+    }
     std::vector<std::string> known = labels();
     if (!edit.place.starts_with("--set")) known.emplace_back("job");
     throw InputError("{}: the job has no module '{}'{} (A new module needs a type.)", edit.place, edit.label,

@@ -216,6 +216,7 @@ void JobFile::overlay(const JobFile& later) {
   if (!later.data.empty()) data = later.data;
   plugins.insert(plugins.end(), later.plugins.begin(), later.plugins.end());
   edits.insert(edits.end(), later.edits.begin(), later.edits.end());
+  files.insert(files.end(), later.files.begin(), later.files.end());
 }
 
 JobFile parseJobFile(std::string_view text, const std::string& name) {
@@ -253,6 +254,7 @@ JobFile readJobFile(const fs::path& file) {
   JobFile job = parseJobFile({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, path);
   if (!job.data.empty()) job.data = path.parent_path() / job.data;
   for (std::string& folder : job.plugins) folder = path.parent_path() / folder;
+  job.files.push_back(path);
   return job;
 }
 

@@ -48,6 +48,8 @@ struct JobFile {
   std::string data{};
   std::vector<std::string> plugins{};
   std::vector<ModuleEdit> edits{};
+  /// The job files that were read.
+  std::vector<std::string> files{};
 
   /// Adds what `later` says, which wins.
   void overlay(const JobFile& later);

@@ -1,7 +1,13 @@
 #include "app/run/Run.h"
 
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
 #include "app/run/Assembly.h"
 #include "app/run/Devices.h"
+#include "app/run/JobPaths.h"
 #include "app/run/JobText.h"
 #include "app/run/Latencies.h"
 #include "app/run/NvtxRanges.h"
@@ -36,6 +42,16 @@ std::string reportFailure() {
   }
 }
 
+/// For an exception that nothing can catch: oneTBB starts threads from its own, and throws there if it cannot.
+[[noreturn]] void exitOnUncaught() {
+  static std::mutex first;
+  const std::scoped_lock lock(first);
+  if (!std::current_exception()) std::abort();
+  printLine(describe(std::current_exception()));
+  printLine("The job cannot go on. If it is short of threads or memory, lower --numberOfThreads.");
+  std::_Exit(kFailed);
+}
+
 /// One job, from its plugins to its last module's finish(), with whatever watches it.
 class Execution {
  public:
@@ -52,7 +68,9 @@ class Execution {
   RunResult run() {
     Registry registry;
     loadPlugins(registry, options_.job.plugins);
-    EventProcessor processor(registry, assembleJob(registry, options_).modules, processorOptions());
+    const Job job = assembleJob(registry, options_).modules;
+    refuseFileClashes(options_, registry, job);
+    EventProcessor processor(registry, job, processorOptions());
     announce(processor.schedule().source());
     if (options_.warmupEvents != 0) runWithProgress(processor, {.events = options_.warmupEvents, .warmUp = true});
     RunLength length{options_.maxEvents};
@@ -121,11 +139,14 @@ int dump(const Options& options) {
   loadPlugins(registry, options.job.plugins);
   const AssembledJob job = assembleJob(registry, options);
   printLine(dumpJob(Schedule(registry, job.modules, 1), options.job, job.data));
-  return 0;
+  if (std::ferror(stdout) == 0) return 0;
+  static_cast<void>(std::fputs("Error: cannot write the job to standard output\n", stderr));
+  return kFailed;
 }
 
 /// The trace and the JSON summary are written after a failure too, when they are wanted most.
 int run(const Options& options) {
+  refuseFileClashes(options);
   std::optional<JsonSummary> json;
   if (!options.json.empty()) json.emplace(options);
   std::optional<Trace> trace;
@@ -140,6 +161,8 @@ int run(const Options& options) {
     status = finished.tally.refused != 0 ? kEventsRefused : 0;
     if (finished.interrupted) status = kSignalled + stopSignal();
     result = finished;
+  } catch (const FileClash&) {
+    throw;
   } catch (...) {
     error = reportFailure();
   }
@@ -152,6 +175,9 @@ int run(const Options& options) {
 }  // namespace
 
 int runProgram(Program program, int argc, const char* const* argv) noexcept {
+  // A reader that leaves early, such as head, must not cost the job its results.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  std::set_terminate(exitOnUncaught);
   try {
     const auto options = parseOptions(program, argc, argv);
     if (!options) return 0;

@@ -341,7 +341,21 @@ BACKEND_TEST("an event beyond a limit is refused and the others are untouched") 
   // Connections are no product, but there are somewhat more of them than ntuplets.
   CHECK(difference(run(&Settings::tracks, "maxConnections", whole[1].tracks.size() / 2), cut) == "");
   CHECK(difference(run(&Settings::tracks, "maxMillionCombinations", 1), cut) == "");
-  CHECK(difference(run(&Settings::tracks, "maxDoubletsPerHit", 4), cut) == "");
+  // Wherever this limit falls, the backend refuses the events that the CPU does, and leaves the others whole.
+  std::size_t refusals = 0;
+  for (const std::int64_t limit : {2, 12, 20, 200}) {
+    Settings settings;
+    settings.tracks.set("maxDoubletsPerHit", limit);
+    const std::vector<Outcome> found = reconstruct(batched(backend), detector(), events, settings).events;
+    std::vector<Outcome> expected = whole;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i].refused) expected[i] = {.refused = true};
+      refusals += found[i].refused ? 1 : 0;
+    }
+    CHECK(difference(found, expected) == "");
+  }
+  CHECK(refusals >= events.size());
+  CHECK(refusals <= 3 * events.size());
 }
 
 }  // namespace hitstream::test

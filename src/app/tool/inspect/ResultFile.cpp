@@ -144,7 +144,7 @@ std::string describeData(const results::Provenance& made) {
   if (!fs::is_directory(made.data, ignored)) return made.data + ", which is not there now";
   try {
     if (results::conditionsChecksums(made.data) == made.conditions) return made.data;
-    return made.data + ", whose conditions have changed since";
+    return made.data + ", whose conditions are not those that the job read";
   } catch (const InputError& error) {
     return fmt::format("{} ({})", made.data, error.what());
   }

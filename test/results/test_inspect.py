@@ -70,9 +70,9 @@ def test_summarises_a_result_file(results):
 def test_accepts_an_event_twice_and_notes_changed_conditions(tmp_path):
     data = data_with(tmp_path / "data", {"beamspot.bin": (SAMPLE / "beamspot.bin").read_bytes()})
     serial("--events", 3, "--maxEvents", 2, "--output", tmp_path / "r.h5", "--keep", "digis", data=data)
-    assert "changed" not in tool("inspect", tmp_path / "r.h5")
+    assert "not those" not in tool("inspect", tmp_path / "r.h5")
     (data / "beamspot.bin").write_bytes(bytes(44))
-    assert "conditions have changed" in tool("inspect", tmp_path / "r.h5")
+    assert "conditions are not those that the job read" in tool("inspect", tmp_path / "r.h5")
 
 
 def shorten(table):

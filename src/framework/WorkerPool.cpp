@@ -20,7 +20,7 @@ namespace hitstream {
 namespace {
 
 // ThreadSanitizer cannot see the synchronisation inside a packaged oneTBB. So this file, which alone uses oneTBB, is
-// built without it and tells it of each handover. Nothing is suppressed, and slots are not ordered among each other.
+// built without it and tells it of each handover. That leaves the slots unordered among each other.
 #ifdef HITSTREAM_ANNOTATE_HANDOVERS
 void annotateRelease(void* token) { __tsan_release(token); }
 void annotateAcquire(void* token) { __tsan_acquire(token); }

@@ -10,14 +10,18 @@ constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 }  // namespace
 
 EventFeed::EventFeed(const Schedule& schedule, const RunLength& length)
-    : schedule_(schedule), warmUp_(length.warmUp), passLength_(schedule.source().size().value_or(1)) {
-  end_ = length.events.value_or(length.time ? kEndless : schedule.source().size().value_or(kEndless));
+    : schedule_(schedule),
+      warmUp_(length.warmUp),
+      first_(length.first),
+      passLength_(schedule.source().size().value_or(1)) {
+  const std::uint64_t onePass = schedule.source().size().value_or(kEndless);
+  end_ = length.events.value_or(length.time ? kEndless : onePass - std::min(onePass, first_));
   if (passLength_ == 0) end_ = 0;
   if (length.time) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*length.time);
 }
 
 std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first, unsigned most) const {
-  const Source::Supply supply = schedule_.source().supply();
+  const Source::Supply supply = this->supply();
   std::uint64_t end = supply.ended ? std::min(end_, supply.ready) : end_;
   if (deadline_ && first < end) {
     const std::uint64_t passEnd = std::max(passLength_, roundUp(first, passLength_));
@@ -26,6 +30,11 @@ std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first,
   if (first >= end || stopped_) return {Answer::Ended, 0};
   if (first >= supply.ready || objector(first) != nullptr) return {Answer::Later, 0};
   return {Answer::Events, static_cast<unsigned>(std::min<std::uint64_t>(most, std::min(end, supply.ready) - first))};
+}
+
+Source::Supply EventFeed::supply() const {
+  const auto [ready, ended] = schedule_.source().supply();
+  return {ready - std::min(ready, first_), ended};
 }
 
 const Module* EventFeed::objector(std::uint64_t ordinal) const {
@@ -39,7 +48,7 @@ const Module* EventFeed::objector(std::uint64_t ordinal) const {
 
 EventId EventFeed::identify(std::uint64_t ordinal) const {
   try {
-    EventId event = schedule_.source().identify(ordinal);
+    EventId event = schedule_.source().identify(first_ + ordinal);
     event.ordinal = ordinal;
     event.warmUp = warmUp_;
     return event;
@@ -80,7 +89,7 @@ void EventFeed::giveBack(std::span<const EventId> events) {
 }
 
 bool EventFeed::cutShort() const {
-  const Source::Supply supply = schedule_.source().supply();
+  const Source::Supply supply = this->supply();
   return stopped_ && next_ < (supply.ended ? std::min(end_, supply.ready) : end_);
 }
 

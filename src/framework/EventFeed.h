@@ -18,6 +18,8 @@ struct RunLength {
   /// The clock is read after each whole pass over the input.
   std::optional<std::chrono::duration<double>> time{};
   bool warmUp = false;
+  /// The position in the source of the first event, for a run that is one range of a job.
+  std::uint64_t first = 0;
 };
 
 /// Hands out the events of one run, in order. Any thread may call it; the usual path takes no lock.
@@ -52,12 +54,15 @@ class EventFeed {
  private:
   /// How many events from `first` on can start.
   std::pair<Answer, unsigned> available(std::uint64_t first, unsigned most) const;
+  /// The source's, in ordinals.
+  Source::Supply supply() const;
   const Module* objector(std::uint64_t ordinal) const;
   EventId identify(std::uint64_t ordinal) const;
   bool takeReturned(unsigned most, std::vector<EventId>& events);
 
   const Schedule& schedule_;
   bool warmUp_;
+  std::uint64_t first_;
   std::uint64_t passLength_;
   std::uint64_t end_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;

@@ -123,6 +123,7 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) std::rethrow_exception(failure_);
   const double cpuStart = processCpuSeconds();
   const auto start = Clock::now();
+  schedule_.source().prepare({length.first, length.events, length.warmUp});
   feed_.emplace(schedule_, length);
   std::vector<unsigned> starting;
   for (unsigned i = 0; i < slotCount(); ++i) {

@@ -103,11 +103,20 @@ class Module {
   Declarations* declarations_;
 };
 
-/// The module that says which events there are. A job has exactly one.
+/// The module that says which events there are. A job has exactly one. An event's *position* is its place among those
+/// that the source delivers, from 0; it goes on counting when the input is repeated.
 class Source : public Module {
  public:
+  /// The events that one run asks for. The ordinal of an event is its position minus `first`.
+  struct Request {
+    std::uint64_t first = 0;
+    /// The most that it takes, if it has a limit.
+    std::optional<std::uint64_t> count{};
+    bool warmUp = false;
+  };
+
   struct Supply {
-    /// Events with a lower ordinal can start now.
+    /// Events with a lower position can start now.
     std::uint64_t ready;
     /// Whether `ready` is final.
     bool ended;
@@ -119,10 +128,15 @@ class Source : public Module {
   /// The number of entries in the input, if known. A pass has fewer if it takes only some of them.
   virtual std::optional<std::uint64_t> entries() const { return size(); }
 
+  /// Makes size() known if reading the input can tell it. Called after begin(), for a job that is done in ranges.
+  virtual void measure() {}
+  /// Called before each run, with no event in flight. A source that reads ahead turns to these events.
+  virtual void prepare(const Request& /*request*/) {}
+
   /// Any thread may call these three.
   virtual Supply supply() const { return {std::numeric_limits<std::uint64_t>::max(), true}; }
   /// Fills in the number and the entry.
-  virtual EventId identify(std::uint64_t ordinal) const = 0;
+  virtual EventId identify(std::uint64_t position) const = 0;
   /// Says that no module will look at this event again.
   virtual void retire(const EventId& /*event*/) const {}
 

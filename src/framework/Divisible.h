@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+
+namespace hitstream {
+
+/// A second base class for a module that keeps something from event to event, such as a sum or a file, so that its
+/// job can be done in ranges of events: on several processes, or across a restart. The calls come on one thread, with
+/// no event in flight:
+///
+///   divide(), begin(), any warm-up,
+///   for each range that this process takes, in any order: beginRange(), its events, endRange(),
+///   and on one process only: gather() for each range of the job, in the order of the events, and finish().
+///
+/// `folder` belongs to one module and one range. It is made durable after endRange(), and may have another name by the
+/// time of gather(). The ordinals of each range count from 0. The result must not depend on where the ranges end.
+class Divisible {
+ public:
+  Divisible(const Divisible&) = delete;
+  Divisible& operator=(const Divisible&) = delete;
+  virtual ~Divisible() = default;
+
+  /// Says that the job is done in ranges. Unless this process `gathers`, the module must not touch its outputs.
+  virtual void divide(bool /*gathers*/) {}
+
+  /// `folder` is empty.
+  virtual void beginRange(const std::filesystem::path& /*folder*/) {}
+  /// Writes what the events of this range have added, and forgets it.
+  virtual void endRange(const std::filesystem::path& folder) = 0;
+
+  /// Adds what endRange() wrote.
+  virtual void gather(const std::filesystem::path& folder) = 0;
+
+ protected:
+  Divisible() = default;
+};
+
+}  // namespace hitstream

@@ -2,7 +2,7 @@ find_package(tomlplusplus REQUIRED)
 
 hitstream_layer(app
   SOURCES Assembly.cpp Devices.cpp JobFile.cpp JobPaths.cpp JobText.cpp Latencies.cpp NvtxRanges.cpp Options.cpp
-          ProgressBar.cpp Run.cpp Signals.cpp Summary.cpp Timing.cpp Trace.cpp
+          ProgressBar.cpp RangeOptions.cpp Run.cpp Signals.cpp Summary.cpp Timing.cpp Trace.cpp
   USES Hitstream::framework
   PRIVATE_USES CLI11::CLI11 tomlplusplus::tomlplusplus)
 

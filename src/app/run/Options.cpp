@@ -266,6 +266,7 @@ std::optional<Options> parseOptions(Program program, int argc, const char* const
   app.option_defaults()->group("The job");
   declareJob(app, options, files);
   declare("Threads and devices", declareResources);
+  declare("Several machines, and resuming", declareRanges);
   declare("Events", declareEvents);
   declare("Results", declareResults);
   declare("Reports", declareReports);

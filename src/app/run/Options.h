@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "app/run/JobFile.h"
+#include "app/run/RangeOptions.h"
 #include "device/CachingAllocator.h"
 #include "device/Launcher.h"
 
@@ -33,6 +34,7 @@ struct Options {
   /// Empty for all that are visible.
   std::vector<int> devices;
   unsigned cpuStreams = 0;
+  RangeOptions ranges;
 
   std::string data;
   /// For a job that names no data directory.

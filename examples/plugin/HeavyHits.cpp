@@ -1,6 +1,7 @@
 #include "CountHeavyHits.h"
 #include "base/Histogram.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "framework/Plugin.h"
 #include "pixel/Topology.h"
 
@@ -37,29 +38,36 @@ struct HeavyHitCounter : Module {
   }
 };
 
-struct HeavyHitHistogram : Module {
-  struct Filled {
-    Histogram counts{"heavy_hit_n", 20, 0, 4000};
-    std::uint64_t total = 0;
-  };
+/// What is summed over the events. Its visit() names what a job in ranges must save.
+struct Filled {
+  Histogram counts{"heavy_hit_n", 20, 0, 4000};
+  std::uint64_t hits = 0;
+
+  void operator+=(const Filled& other) {
+    counts += other.counts;
+    hits += other.hits;
+  }
+
+  template <class F>
+  void visit(F&& f) {
+    f(counts, hits);
+  }
+};
+
+struct HeavyHitHistogram : Accumulator<Filled> {
   Reads<HeavyHits> heavy = input("heavy");
-  PerSlot<Filled> filled = perSlot();
 
   Pending<HeavyHits> acquire(Step& step) const { return step.download(heavy); }
 
   void produce(Step& step, Arrived<HeavyHits> found) const {
     if (step.event().warmUp) return;
-    step.get(filled).counts.fill(found->count[0]);
-    step.get(filled).total += found->count[0];
+    sum(step).counts.fill(found->count[0]);
+    sum(step).hits += found->count[0];
   }
 
   void finish(const JobEnd& /*end*/) override {
-    Filled all;
-    filled.forEach([&](const Filled& part) {
-      all.counts += part.counts;
-      all.total += part.total;
-    });
-    report("{}Heavy hits: {}", all.counts.line(), all.total);
+    const Filled all = total();
+    report("{}Heavy hits: {}", all.counts.line(), all.hits);
   }
 };
 

@@ -3,14 +3,13 @@
 #include <optional>
 #include <sstream>
 
-#include "base/Version.h"
-#include "framework/OrderedSink.h"
+#include "base/Coverage.h"
+#include "framework/OrderedOutput.h"
 #include "framework/Plugin.h"
 #include "results/ResultWriter.h"
 
 namespace hitstream::pixel {
 namespace {
-namespace fs = std::filesystem;
 using results::ResultWriter;
 
 /// The place of a table among results::tables(), or their number.
@@ -34,31 +33,43 @@ ResultWriter::Contents contentsOf(const std::string& keep) {
   return contents;
 }
 
-std::vector<fs::path> pathsOf(const std::string& text) {
-  std::vector<fs::path> paths;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) paths.emplace_back(line);
-  return paths;
-}
+/// An event's rows take about 0.6 MB, or 4.5 MB if everything is kept.
+constexpr std::uint64_t kWindow = 64;
 
-/// Writes the timed events. Workers arrange the columns, and the sink's thread writes them.
-class Hdf5Output : public Module {
- public:
-  void begin() override {
-    // An event's rows take about 0.6 MB, or 4.5 MB if everything is kept.
-    constexpr std::uint64_t kWindow = 64;
-    if (file_.empty()) throw InputError("module '{}': 'file' is empty", label());
-    provenance_ = {version(), job_};
-    if (!data_.empty()) {
-      provenance_.data = fs::weakly_canonical(fs::absolute(data_));
-      provenance_.conditions = results::conditionsChecksums(data_, pathsOf(conditions_));
-    }
-    writer_.emplace(file_, overwrite_, contents_);
-    sink_ = std::make_unique<OrderedSink<results::EventRows>>(
-        kWindow, [this](const results::EventRows& rows) { writer_->append(rows); });
+struct NumberedRows {
+  std::uint64_t number = 0;
+  /// None for an event that was rejected.
+  results::EventRows rows{};
+
+  template <class F>
+  void visit(F&& f) {
+    f(number, rows);
+  }
+};
+
+struct ResultFile {
+  ResultFile(const std::string& path, bool overwrite, const ResultWriter::Contents& contents)
+      : writer(path, overwrite, contents) {}
+
+  void append(const NumberedRows& event) {
+    covered.add(event.number);
+    writer.append(event.rows);
   }
 
-  bool admits(std::uint64_t ordinal) const override { return sink_->admits(ordinal); }
+  ResultWriter writer;
+  Coverage covered;
+};
+
+/// Writes the timed events. Workers arrange the columns.
+class Hdf5Output : public OrderedOutput<NumberedRows, ResultFile> {
+ public:
+  Hdf5Output() : OrderedOutput(kWindow) {}
+
+  void begin() override {
+    if (path_.empty()) throw InputError("module '{}': 'file' is empty", label());
+    provenance_ = results::Provenance::of(job_, data_, conditions_);
+    OrderedOutput::begin();
+  }
 
   void produce(Step& step) const {
     if (step.event().warmUp) return;
@@ -77,25 +88,30 @@ class Hdf5Output : public Module {
       event.wordErrors = &step.get(*digis_)->errors;
       event.fragmentErrors = &step.get(*fragmentErrors_);
     }
-    sink_->submit(step.event().ordinal, results::rowsOf(event));
+    submit(step.event(), NumberedRows{event.number, results::rowsOf(event)});
   }
 
   void skip(Step& step, Skipped why) const {
     const EventId& event = step.event();
     if (event.warmUp) return;
-    std::optional<results::EventRows> rows;
-    if (why == Skipped::Refused) rows = results::rowsOf({event.number, EventStatusCode::Refused});
-    sink_->submit(event.ordinal, std::move(rows));
+    NumberedRows item{event.number};
+    if (why == Skipped::Refused) item.rows = results::rowsOf({event.number, EventStatusCode::Refused});
+    submit(event, std::move(item));
   }
 
   void finish(const JobEnd& end) override {
-    sink_->finish();
+    ResultFile& file = filled();
     if (const auto entries = source().entries()) provenance_.inputEvents = static_cast<std::int64_t>(*entries);
     provenance_.interrupted = end.interrupted ? 1 : 0;
-    writer_->commit(provenance_);
+    provenance_.coveredEvents = file.covered.text();
+    file.writer.commit(provenance_);
   }
 
  private:
+  std::unique_ptr<ResultFile> open() const override {
+    return std::make_unique<ResultFile>(path_, overwrite_, contents_);
+  }
+
   bool keeps(std::string_view table) const { return contents_.at(tableIndex(table)); }
 
   template <class T>
@@ -103,7 +119,7 @@ class Hdf5Output : public Module {
     return needed ? std::optional<Reads<T>>(input(name)) : std::nullopt;
   }
 
-  std::string file_ = parameter<std::string>("file", "results.h5", {"the file to write"});
+  std::string path_ = parameter<std::string>("file", "results.h5", {"the file to write"});
   ResultWriter::Contents contents_ =
       contentsOf(parameter<std::string>("keep", "", {"further tables: any of hits,clusters,digis,errors"}));
   bool overwrite_ = parameter("overwrite", false, {"replace an existing file"});
@@ -122,9 +138,6 @@ class Hdf5Output : public Module {
   std::optional<Reads<FragmentErrors>> fragmentErrors_ = inputIf<FragmentErrors>(keeps("errors"), "fragmentErrors");
 
   results::Provenance provenance_;
-  std::optional<ResultWriter> writer_;
-  /// After the writer, so that its thread ends first.
-  std::unique_ptr<OrderedSink<results::EventRows>> sink_;
 };
 
 }  // namespace

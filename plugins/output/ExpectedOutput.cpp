@@ -3,21 +3,39 @@
 #include "Modules.h"
 #include "base/Files.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "pixel/ExpectedCounts.h"
 
 namespace hitstream::pixel {
 namespace {
 
-/// Writes the counts of every entry of the input, for later validation.
-class ExpectedOutput : public Module {
- public:
-  void begin() override { makeDirectory(directory_); }
+struct CountsByEntry {
+  void operator+=(const CountsByEntry& other) { counts.insert(other.counts.begin(), other.counts.end()); }
 
-  void produce(Step& step) const { step.get(seen_).emplace(step.event().entry, step.get(counts_)); }
+  template <class F>
+  void visit(F&& f) {
+    f(counts);
+  }
+
+  std::map<std::uint64_t, EventCounts> counts;
+};
+
+/// Writes the counts of every entry of the input, for later validation.
+class ExpectedOutput : public Accumulator<CountsByEntry> {
+ public:
+  void divide(bool gathers) override {
+    Accumulator::divide(gathers);
+    writes_ = gathers;
+  }
+
+  void begin() override {
+    if (writes_) makeDirectory(directory_);
+  }
+
+  void produce(Step& step) const { sum(step).counts.emplace(step.event().entry, step.get(counts_)); }
 
   void finish(const JobEnd& end) override {
-    Seen all;
-    seen_.forEach([&](Seen& seen) { all.merge(seen); });
+    const auto all = total().counts;
     std::vector<EventCounts> counts;
     for (auto next = all.begin(); next != all.end() && next->first == counts.size(); ++next)
       counts.push_back(next->second);
@@ -34,11 +52,9 @@ class ExpectedOutput : public Module {
   }
 
  private:
-  using Seen = std::map<std::uint64_t, EventCounts>;
-
   Reads<EventCounts> counts_ = input("counts");
   std::string directory_ = parameter<std::string>("directory", ".", {"where the three files go"});
-  PerSlot<Seen> seen_ = perSlot();
+  bool writes_ = true;
 };
 
 }  // namespace

@@ -1,1 +1,3 @@
-hitstream_plugin(validation SOURCES Checksum.cpp CountValidator.cpp ErrorSummary.cpp Histograms.cpp Plugin.cpp StageCounts.cpp)
+hitstream_plugin(validation
+  SOURCES Checksum.cpp CountValidator.cpp ErrorSummary.cpp Histograms.cpp Plugin.cpp StageCounts.cpp
+  PRIVATE_USES Hitstream::results)

@@ -4,6 +4,7 @@
 
 #include "Modules.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "pixel/Tracks.h"
 #include "pixel/Vertices.h"
 
@@ -29,8 +30,27 @@ class Hash {
   std::uint64_t value_ = 1;
 };
 
+struct HashesByEntry {
+  void note(std::uint64_t entry, std::uint64_t hash) {
+    if (hashes.try_emplace(entry, hash).first->second != hash) {
+      throw Error("event {} of the input gave other tracks or vertices on another pass", entry + 1);
+    }
+  }
+
+  void operator+=(const HashesByEntry& other) {
+    for (const auto& [entry, hash] : other.hashes) note(entry, hash);
+  }
+
+  template <class F>
+  void visit(F&& f) {
+    f(hashes);
+  }
+
+  std::map<std::uint64_t, std::uint64_t> hashes;
+};
+
 /// Sums up the tracks and vertices of a job, and checks that an entry of the input gives the same ones on every pass.
-class Checksum : public Module {
+class Checksum : public Accumulator<HashesByEntry> {
  public:
   void produce(Step& step) const {
     const Tracks& tracks = *step.get(tracks_);
@@ -44,32 +64,19 @@ class Checksum : public Module {
     for (const Vertex& vertex : vertices.vertices) hash.add(vertex);
     for (const std::uint32_t vertex : vertices.bySumPt2) hash.add(vertex);
     for (const VertexTrack& track : vertices.tracks) hash.add(track);
-    note(step.get(seen_), step.event().entry, hash.value());
+    sum(step).note(step.event().entry, hash.value());
   }
 
   void finish(const JobEnd& /*end*/) override {
-    Seen all;
-    seen_.forEach([&](const Seen& seen) {
-      for (const auto& [entry, value] : seen) note(all, entry, value);
-    });
-    Hash total;
-    for (const auto& entry : all) total.add(entry.second);
-    report("Checksum {:016x} of {} distinct events, each the same on every pass", total.value(), all.size());
+    const auto all = total().hashes;
+    Hash whole;
+    for (const auto& entry : all) whole.add(entry.second);
+    report("Checksum {:016x} of {} distinct events, each the same on every pass", whole.value(), all.size());
   }
 
  private:
-  /// By entry.
-  using Seen = std::map<std::uint64_t, std::uint64_t>;
-
-  static void note(Seen& seen, std::uint64_t entry, std::uint64_t value) {
-    if (seen.try_emplace(entry, value).first->second != value) {
-      throw Error("event {} of the input gave other tracks or vertices on another pass", entry + 1);
-    }
-  }
-
   Reads<Arrived<Tracks>> tracks_ = input("tracks");
   Reads<Arrived<Vertices>> vertices_ = input("vertices");
-  PerSlot<Seen> seen_ = perSlot();
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include "Modules.h"
 #include "base/Figures.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "pixel/ExpectedCounts.h"
 
 namespace hitstream::pixel {
@@ -12,7 +14,31 @@ namespace {
 constexpr float kTrackTolerance = 0.012F;
 constexpr std::int64_t kVertexTolerance = 1;
 
-class CountValidator : public Module, public HasFigures {
+/// Relative differences are summed in fixed point, since the order of the events must not matter. This many bits after
+/// the point hold exactly any float that is a quotient of 32-bit counts.
+constexpr int kFractionBits = 56;
+__extension__ using FixedPoint = unsigned __int128;
+
+struct ValidationSums {
+  std::uint64_t events = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t rejected = 0;
+  /// The differences in the events that passed.
+  std::uint64_t vertices = 0;
+  FixedPoint tracks = 0;
+
+  bool allRejected() const { return events == 0 && rejected != 0; }
+
+  void operator+=(const ValidationSums& other) {
+    events += other.events;
+    failed += other.failed;
+    rejected += other.rejected;
+    vertices += other.vertices;
+    tracks += other.tracks;
+  }
+};
+
+class CountValidator : public Accumulator<ValidationSums>, public HasFigures {
  public:
   void begin() override { expected_ = readExpectedCounts(data_, source().entries()); }
 
@@ -44,73 +70,89 @@ class CountValidator : public Module, public HasFigures {
                                 found.vertices, stored.vertices, vertexDifference, kVertexTolerance);
     }
 
-    step.get(sums_) += {1, complaints.empty() ? 0U : 1U, relative, static_cast<double>(vertexDifference)};
-    if (!complaints.empty()) report("Event {} {}", step.event().number, complaints);
+    if (!complaints.empty()) {
+      complain(step, complaints);
+      return;
+    }
+    sum(step) += {.events = 1,
+                  .vertices = static_cast<std::uint64_t>(vertexDifference),
+                  .tracks = static_cast<std::uint64_t>(std::ldexp(relative, kFractionBits))};
   }
 
   void skip(Step& step, Skipped why) const {
-    if (why != Skipped::Refused) {
-      ++step.get(sums_).rejected;
-      return;
+    if (why == Skipped::Refused) {
+      complain(step, "\n was refused, so it has no counts");
+    } else {
+      ++sum(step).rejected;
     }
-    step.get(sums_) += {1, 1, 0, 0};
-    report("Event {} \n was refused, so it has no counts", step.event().number);
+  }
+
+  void beginRange(const std::filesystem::path& folder) override {
+    Accumulator::beginRange(folder);
+    complaints_.forEach([](Complaints& complaints) { complaints.clear(); });
+  }
+
+  void endRange(const std::filesystem::path& folder) override {
+    Complaints all;
+    complaints_.forEach([&](Complaints& complaints) { all.merge(complaints); });
+    savePart(folder, sumOfSlots(), all);
+  }
+
+  void gather(const std::filesystem::path& folder) override {
+    ValidationSums sums;
+    Complaints complaints;
+    loadPart(folder, sums, complaints);
+    addGathered(sums);
+    for (const auto& complaint : complaints) printLine(complaint.second);
   }
 
   Figures figures() const override {
-    const Sums total = merged();
-    return {{"passed", total.failed == 0 && !total.allRejected()},
-            {"events", figure(total.events)},
-            {"failed", figure(total.failed)},
-            {"notChecked", figure(total.rejected)}};
+    const ValidationSums all = total();
+    return {{"passed", all.failed == 0 && !all.allRejected()},
+            {"events", figure(all.events)},
+            {"failed", figure(all.failed)},
+            {"notChecked", figure(all.rejected)}};
   }
 
   void finish(const JobEnd& /*end*/) override {
-    const Sums total = merged();
-    if (total.rejected != 0)
-      report("CountValidator: {} events were rejected by a filter and not checked", total.rejected);
-    if (total.allRejected()) throw JobFailed("CountValidator failed: no event was checked");
-    if (total.failed != 0) {
-      report("CountValidator: {} events failed validation (see details above)", total.failed);
+    const ValidationSums all = total();
+    if (all.rejected != 0) report("CountValidator: {} events were rejected by a filter and not checked", all.rejected);
+    if (all.allRejected()) throw JobFailed("CountValidator failed: no event was checked");
+    if (all.failed != 0) {
+      report("CountValidator: {} events failed validation (see details above)", all.failed);
       throw JobFailed("CountValidator failed");
     }
-    report("CountValidator: all {} events passed validation", total.events);
-    const auto events = static_cast<double>(total.events);
-    if (total.tracks != 0)
-      report(" Average relative track difference {:g} (all within tolerance)", total.tracks / events);
-    if (total.vertices != 0) {
-      report(" Average absolute vertex difference {:g} (all within tolerance)", total.vertices / events);
+    report("CountValidator: all {} events passed validation", all.events);
+    const auto events = static_cast<double>(all.events);
+    if (all.tracks != 0)
+      report(" Average relative track difference {:g} (all within tolerance)",
+             std::ldexp(static_cast<double>(all.tracks), -kFractionBits) / events);
+    if (all.vertices != 0) {
+      report(" Average absolute vertex difference {:g} (all within tolerance)",
+             static_cast<double>(all.vertices) / events);
     }
   }
 
  private:
-  struct Sums {
-    std::uint64_t events = 0;
-    std::uint64_t failed = 0;
-    double tracks = 0;
-    double vertices = 0;
-    std::uint64_t rejected = 0;
+  /// By ordinal.
+  using Complaints = std::map<std::uint64_t, std::string>;
 
-    bool allRejected() const { return events == 0 && rejected != 0; }
-
-    void operator+=(const Sums& other) {
-      events += other.events;
-      failed += other.failed;
-      tracks += other.tracks;
-      vertices += other.vertices;
-      rejected += other.rejected;
+  /// In a job that is done in ranges the text waits for gather(), so that it stands beside the verdict, and only once.
+  void complain(Step& step, const std::string& complaints) const {
+    sum(step) += {.events = 1, .failed = 1};
+    std::string text = fmt::format("Event {} {}", step.event().number, complaints);
+    if (divided() && !step.event().warmUp) {
+      step.get(complaints_).emplace(step.event().ordinal, std::move(text));
+      return;
     }
-  };
-
-  Sums merged() const {
-    Sums total;
-    sums_.forEach([&](const Sums& sums) { total += sums; });
-    return total;
+    printLine(text);
+    // The warm-up belongs to no range, so its verdict cannot wait.
+    if (divided()) throw JobFailed("CountValidator failed in the warm-up");
   }
 
   Reads<EventCounts> counts_ = input("counts");
   std::string data_ = parameter<std::string>("data", "", {"the directory with the expected counts"});
-  PerSlot<Sums> sums_ = perSlot();
+  PerSlot<Complaints> complaints_ = perSlot();
   std::vector<EventCounts> expected_;
 };
 

@@ -6,20 +6,45 @@
 #include "Modules.h"
 #include "base/Figures.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "pixel/Digis.h"
 #include "pixel/Fragment.h"
 
 namespace hitstream::pixel {
 namespace {
 
+struct ErrorTally {
+  std::uint64_t count = 0;
+  std::uint64_t firstEvent = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t firstFed = 0;
+
+  void operator+=(const ErrorTally& other) {
+    count += other.count;
+    if (std::tie(other.firstEvent, other.firstFed) < std::tie(firstEvent, firstFed)) {
+      firstEvent = other.firstEvent;
+      firstFed = other.firstFed;
+    }
+  }
+};
+
+struct ErrorTallies {
+  std::array<ErrorTally, kErrorTypes> byType{};
+  std::uint64_t skipped = 0;
+
+  void operator+=(const ErrorTallies& other) {
+    for (unsigned type = 0; type < kErrorTypes; ++type) byType[type] += other.byType[type];
+    skipped += other.skipped;
+  }
+};
+
 /// Counts the damage in the raw data of the timed events, and reports it at the end.
-class ErrorSummary : public Module, public HasFigures {
+class ErrorSummary : public Accumulator<ErrorTallies>, public HasFigures {
  public:
   Pending<List<WordError>> acquire(Step& step) const { return step.download(step.get(digis_).errors); }
 
   void produce(Step& step, Arrived<List<WordError>> wordErrors) const {
     if (step.event().warmUp) return;
-    Tallies& tallies = step.get(tallies_);
+    auto& tallies = sum(step).byType;
     const auto note = [&](ErrorType type, unsigned fedId) {
       tallies[static_cast<std::size_t>(type)] += {1, step.event().number, fedId};
     };
@@ -28,14 +53,15 @@ class ErrorSummary : public Module, public HasFigures {
   }
 
   void skip(Step& step, Skipped /*why*/) const {
-    if (!step.event().warmUp) ++step.get(skipped_);
+    if (!step.event().warmUp) ++sum(step).skipped;
   }
 
   Figures figures() const override {
+    const ErrorTallies tallies = total();
     Figures counts;
     std::uint64_t all = 0;
     for (unsigned type = 0; type < kErrorTypes; ++type) {
-      const std::uint64_t count = merged(type).count;
+      const std::uint64_t count = tallies.byType[type].count;
       if (count != 0) counts.emplace_back(fmt::format("type{}", type), figure(count));
       all += count;
     }
@@ -44,45 +70,23 @@ class ErrorSummary : public Module, public HasFigures {
   }
 
   void finish(const JobEnd& /*end*/) override {
+    const ErrorTallies tallies = total();
     std::string lines;
     for (unsigned type = 0; type < kErrorTypes; ++type) {
-      const Tally total = merged(type);
-      if (total.count == 0) continue;
-      lines += fmt::format("\n {} of type {} ({}), first in event {}, FED {}", total.count, type,
-                           describe(static_cast<ErrorType>(type)), total.firstEvent, total.firstFed);
+      const ErrorTally& tally = tallies.byType[type];
+      if (tally.count == 0) continue;
+      lines += fmt::format("\n {} of type {} ({}), first in event {}, FED {}", tally.count, type,
+                           describe(static_cast<ErrorType>(type)), tally.firstEvent, tally.firstFed);
     }
     if (!lines.empty()) report("Errors in the raw data:{}", lines);
-    std::uint64_t skipped = 0;
-    skipped_.forEach([&](std::uint64_t count) { skipped += count; });
-    if (skipped != 0) report("Any errors in the raw data of {} refused or rejected events are not counted", skipped);
+    if (tallies.skipped != 0) {
+      report("Any errors in the raw data of {} refused or rejected events are not counted", tallies.skipped);
+    }
   }
 
  private:
-  struct Tally {
-    std::uint64_t count = 0;
-    std::uint64_t firstEvent = std::numeric_limits<std::uint64_t>::max();
-    unsigned firstFed = 0;
-
-    void operator+=(const Tally& other) {
-      count += other.count;
-      if (std::tie(other.firstEvent, other.firstFed) < std::tie(firstEvent, firstFed)) {
-        firstEvent = other.firstEvent;
-        firstFed = other.firstFed;
-      }
-    }
-  };
-  using Tallies = std::array<Tally, kErrorTypes>;
-
-  Tally merged(unsigned type) const {
-    Tally total;
-    tallies_.forEach([&](const Tallies& tallies) { total += tallies[type]; });
-    return total;
-  }
-
   Reads<Digis> digis_ = input("digis");
   Reads<FragmentErrors> fragmentErrors_ = input("fragmentErrors");
-  PerSlot<Tallies> tallies_ = perSlot();
-  PerSlot<std::uint64_t> skipped_ = perSlot();
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "Modules.h"
 #include "base/Figures.h"
 #include "base/Log.h"
+#include "framework/Accumulator.h"
 #include "pixel/Clusters.h"
 #include "pixel/Topology.h"
 #include "pixel/Tracks.h"
@@ -18,8 +19,40 @@ constexpr std::array<const char*, kLayers> kLayerNames{"hitsBPix1",    "hitsBPix
                                                        "hitsFPixPos1", "hitsFPixPos2", "hitsFPixPos3", "hitsFPixNeg1",
                                                        "hitsFPixNeg2", "hitsFPixNeg3"};
 
+struct StageRows {
+  struct Row {
+    std::string name;
+    std::uint64_t total = 0;
+    std::uint64_t largest = 0;
+
+    template <class F>
+    void visit(F&& f) {
+      f(name, total, largest);
+    }
+  };
+
+  /// `index` is at most the number of rows.
+  void add(std::size_t index, std::string_view name, std::uint64_t total, std::uint64_t largest) {
+    if (index == rows.size()) rows.push_back({std::string(name)});
+    rows[index].total += total;
+    rows[index].largest = std::max(rows[index].largest, largest);
+  }
+
+  void operator+=(const StageRows& other) {
+    std::size_t index = 0;
+    for (const Row& row : other.rows) add(index++, row.name, row.total, row.largest);
+  }
+
+  template <class F>
+  void visit(F&& f) {
+    f(rows);
+  }
+
+  std::vector<Row> rows;
+};
+
 /// Counts what each stage gives in the timed events.
-class StageCounts : public Module, public HasFigures {
+class StageCounts : public Accumulator<StageRows>, public HasFigures {
  public:
   auto acquire(Step& step) const {
     return std::tuple(step.download(step.get(clusters_).counts), step.download(step.get(hits_).layerStart),
@@ -31,9 +64,9 @@ class StageCounts : public Module, public HasFigures {
                Arrived<Span<SearchCounts>> search, Arrived<List<TrackStatus>> tracks,
                Arrived<List<Vertex>> vertices) const {
     if (step.event().warmUp) return;
-    Rows& rows = step.get(rows_);
+    StageRows& rows = sum(step);
     std::size_t next = 0;
-    const auto note = [&](const char* name, std::uint64_t count) { add(rows, next++, {name, count, count}); };
+    const auto note = [&](const char* name, std::uint64_t count) { rows.add(next++, name, count, count); };
     const auto noteTracks = [&](const char* name, auto which) {
       note(name, static_cast<std::uint64_t>(std::ranges::count_if(*tracks, which)));
     };
@@ -57,46 +90,26 @@ class StageCounts : public Module, public HasFigures {
 
   Figures figures() const override {
     Figures totals;
-    for (const Row& row : merged()) totals.emplace_back(row.name, figure(row.total));
+    const auto rows = total().rows;
+    for (const StageRows::Row& row : rows) totals.emplace_back(row.name, figure(row.total));
     return totals;
   }
 
   void finish(const JobEnd& /*end*/) override {
-    const Rows rows = merged();
+    const auto rows = total().rows;
     if (rows.empty()) return;
     const auto events = static_cast<double>(rows.front().total);
     report("{:<24} {:>14} {:>14} {:>10}", "Counts", "total", "mean", "largest");
-    for (const Row& row : rows) {
+    for (const StageRows::Row& row : rows) {
       report("  {:<22} {:14} {:14.1f} {:10}", row.name, row.total, static_cast<double>(row.total) / events,
              row.largest);
     }
   }
 
  private:
-  struct Row {
-    const char* name;
-    std::uint64_t total;
-    std::uint64_t largest;
-  };
-  using Rows = std::vector<Row>;
-
-  static void add(Rows& rows, std::size_t index, const Row& row) {
-    if (index >= rows.size()) rows.resize(index + 1, {row.name, 0, 0});
-    rows[index].total += row.total;
-    rows[index].largest = std::max(rows[index].largest, row.largest);
-  }
-
   std::optional<Reads<Span<SearchCounts>>> declareSearch() {
     if (!parameter("search", true, {"also count doublets and connections, which TrackFinder gives"})) return {};
     return Reads<Span<SearchCounts>>(input("tracks"));
-  }
-
-  Rows merged() const {
-    Rows all;
-    rows_.forEach([&](const Rows& rows) {
-      for (std::size_t i = 0; i < rows.size(); ++i) add(all, i, rows[i]);
-    });
-    return all;
   }
 
   Reads<Clusters> clusters_ = input("clusters");
@@ -104,7 +117,6 @@ class StageCounts : public Module, public HasFigures {
   Reads<Tracks> tracks_ = input("tracks");
   Reads<Vertices> vertices_ = input("vertices");
   std::optional<Reads<Span<SearchCounts>>> search_ = declareSearch();
-  PerSlot<Rows> rows_ = perSlot();
 };
 
 }  // namespace

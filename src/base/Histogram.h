@@ -38,6 +38,12 @@ class Histogram {
   /// One line of a histogram file, with its newline.
   std::string line() const;
 
+  /// Gives what filling changes, so that it can be saved in a part.
+  template <class F>
+  void visit(F&& f) {
+    f(counts_);
+  }
+
  private:
   [[noreturn]] void refuseNaN() const;
 

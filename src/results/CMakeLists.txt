@@ -1,7 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Hdf5.cmake)
 
 hitstream_layer(results
-  SOURCES Hdf5.cpp Provenance.cpp ResultReader.cpp ResultWriter.cpp Tables.cpp
+  SOURCES Hdf5.cpp HistogramRecord.cpp Provenance.cpp ResultReader.cpp ResultWriter.cpp Tables.cpp
   USES Hitstream::pixel
   PRIVATE_USES hitstream_hdf5 ZLIB::ZLIB)
 # In a unity build GCC takes the sources for headers, where a member of a local type would be a mistake.

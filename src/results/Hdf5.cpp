@@ -75,12 +75,11 @@ void Hdf5::setAttribute(hid_t object, const char* name, hid_t type, const void* 
   close(attribute);
 }
 
-void Hdf5::setAttribute(hid_t object, const char* name, const std::string& value) const {
+void Hdf5::setAttribute(hid_t object, const char* name, const char* value) const {
   const Handle type = own(H5Tcopy(H5T_C_S1));
   check(H5Tset_size(type, H5T_VARIABLE));
   check(H5Tset_cset(type, H5T_CSET_UTF8));
-  const char* text = value.c_str();
-  setAttribute(object, name, type, static_cast<const void*>(&text));
+  setAttribute(object, name, type, static_cast<const void*>(&value));
 }
 
 void Hdf5::setAttribute(hid_t object, const char* name, std::int64_t value) const {
@@ -114,6 +113,14 @@ void Hdf5::getAttribute(hid_t object, const char* name, std::string& value) cons
 
 void Hdf5::getAttribute(hid_t object, const char* name, std::int64_t& value) const {
   check(H5Aread(openAttribute(object, name, H5T_INTEGER), H5T_NATIVE_INT64, &value));
+}
+
+void Hdf5::setAttribute(hid_t object, const char* name, const std::optional<std::string>& value) const {
+  if (value) setAttribute(object, name, *value);
+}
+
+void Hdf5::getAttribute(hid_t object, const char* name, std::optional<std::string>& value) const {
+  if (check(H5Aexists(object, name)) != 0) getAttribute(object, name, value.emplace());
 }
 
 }  // namespace hitstream::results

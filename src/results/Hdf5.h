@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -61,10 +62,16 @@ class Hdf5 {
   Handle selectRows(hid_t column, hsize_t first, hsize_t size) const;
   static hid_t typeOf(ColumnType type);
 
-  void setAttribute(hid_t object, const char* name, const std::string& value) const;
+  void setAttribute(hid_t object, const char* name, const char* value) const;
+  void setAttribute(hid_t object, const char* name, const std::string& value) const {
+    setAttribute(object, name, value.c_str());
+  }
   void setAttribute(hid_t object, const char* name, std::int64_t value) const;
   void getAttribute(hid_t object, const char* name, std::string& value) const;
   void getAttribute(hid_t object, const char* name, std::int64_t& value) const;
+  /// For an attribute that a file may lack.
+  void setAttribute(hid_t object, const char* name, const std::optional<std::string>& value) const;
+  void getAttribute(hid_t object, const char* name, std::optional<std::string>& value) const;
 
  private:
   static std::string lastCause();

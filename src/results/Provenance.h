@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,11 @@ struct Provenance {
   std::int64_t inputEvents = kUnknown;
   /// 0 or 1.
   std::int64_t interrupted = 0;
+  /// The events that the job took, rejected ones included, as the text of a Coverage.
+  std::optional<std::string> coveredEvents{};
+
+  /// What is known before the first event. `data` may be empty, and `conditionsFiles` has a path on each line.
+  static Provenance of(const std::string& job, const std::string& data, const std::string& conditionsFiles);
 
   /// Calls f(attribute name, member).
   template <class Self, class F>
@@ -36,8 +43,12 @@ struct Provenance {
     f("conditions", self.conditions);
     f("input_events", self.inputEvents);
     f("interrupted", self.interrupted);
+    f("covered_events", self.coveredEvents);
   }
 };
+
+/// The CRC-32, in hexadecimal.
+std::string checksumOf(std::span<const std::byte> bytes);
 
 /// A line for each conditions file that `directory` holds: its CRC-32, a space and its name. The files in
 /// `read` take the place of those of the same name.

@@ -53,7 +53,7 @@ class Assembly {
     removeDisabled();
     const std::string data = distributeData();
     for (ModuleConfig& module : job_) {
-      if (module.type != "Hdf5Output") continue;
+      if (module.type != "Hdf5Output" && module.type != "Histograms") continue;
       module.parameters.set("job", provenance(Schedule(registry_, job_, 1), data));
       module.parameters.set("conditions", conditionsFilesOf(job_));
     }
@@ -239,8 +239,10 @@ class Assembly {
     download("--histogram", "Hits", "hits");
     download("--histogram", "Tracks", "tracks");
     download("--histogram", "Vertices", "vertices");
-    require("--histogram", "Histograms", "histograms",
-            {{"file", fmt::format("histograms_{}.txt", nameOf(options_.program))}});
+    require("--histogram", "Histograms", "histograms");
+    if (ModuleConfig& module = *find("histograms"); !module.parameters.contains("file")) {
+      set(module, "--histogram", {{"file", fmt::format("histograms_{}.txt", nameOf(options_.program))}});
+    }
   }
 
   void addResults() {

@@ -44,7 +44,8 @@ enum class Purpose : std::uint8_t { Dump, Provenance };
 
 bool isLeftOut(const ModuleConfig& module, const ParameterInfo& parameter, const std::string& data, Purpose purpose) {
   if (parameter.name == "data" && parameter.value == Parameters::Value(data)) return true;
-  if ((parameter.name == "job" || parameter.name == "conditions") && module.type == "Hdf5Output") return true;
+  const bool records = module.type == "Hdf5Output" || module.type == "Histograms";
+  if ((parameter.name == "job" || parameter.name == "conditions") && records) return true;
   return purpose == Purpose::Provenance && parameter.name == "saveFailed";
 }
 

@@ -1,229 +1,282 @@
 #include <algorithm>
-#include <array>
+#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "Kernels.h"
+#include "UnpackOnHost.h"
 #include "kernel/Scratch.h"
 
-namespace hitstream::pixel {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ClusterOnHost.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-/// The words of each module, as a chain of stretches of the word list. A stretch may include words without a digi.
-class ModuleRuns {
+#include "kernel/Lanes.inc"
+
+/// The pixels of a few modules, as a forest with one tree for each cluster. They are numbered as they are added.
+class PixelForest {
  public:
+  void beginEvent() {
+    map_.assign(std::size_t{kColumns + 1} * kStride, 0);
+    firstMark_ = 1;
+    size_ = 0;
+  }
+
+  std::uint32_t size() const { return size_; }
+  const std::uint32_t* positions() const { return positions_.data(); }
+
+  HWY_INLINE void add(const ModuleRuns& runs, unsigned module, const Digi* digis) {
+    const std::uint32_t first = size_;
+    runs.forEach(module, [&](std::uint32_t begin, std::uint32_t end) { mark(digis, begin, end); });
+    findParents(first);
+  }
+
+  /// The root of each pixel's tree.
+  HWY_INLINE const std::int32_t* roots() {
+    const Ints d;
+    std::int32_t* parents = parents_.data();
+    const std::int32_t* bridges = bridges_.data();
+    const std::size_t size = size_;
+    hn::StoreU(hn::Iota(d, static_cast<std::int32_t>(size)), d, parents + size);
+    hn::StoreU(hn::Set(d, kNoBridge), d, &bridges_[size]);
+    for (std::size_t i = 0; i < size; i += kLanes) {
+      for (auto bits = bitsOf(d, hn::LoadU(d, bridges + i) != hn::Set(d, kNoBridge)); bits != 0; bits &= bits - 1) {
+        const auto pixel = static_cast<std::int32_t>(i + math::lowestBit(bits));
+        const std::int32_t root = rootOf(bridges[pixel]);
+        parents[rootOf(pixel)] = root;
+      }
+    }
+    // Each pass at least halves the depth of every tree.
+    for (bool moved = true; moved;) {
+      auto changes = hn::Zero(d);
+      for (std::size_t i = 0; i < size; i += kLanes) {
+        const auto parent = hn::LoadU(d, parents + i);
+        const auto above = hn::GatherIndex(d, parents, parent);
+        hn::StoreU(above, d, parents + i);
+        changes = hn::Or(changes, hn::Xor(parent, above));
+      }
+      moved = !hn::AllTrue(d, changes == hn::Zero(d));
+    }
+    return parents;
+  }
+
   void clear() {
-    runs_.clear();
-    first_.fill(kNone);
-  }
-
-  /// Ends the last run, and starts one for `module`.
-  void start(unsigned module, std::uint32_t position) {
-    end(position);
-    const auto index = static_cast<std::uint32_t>(runs_.size());
-    (first_[module] == kNone ? first_[module] : runs_[last_[module]].next) = index;
-    last_[module] = index;
-    runs_.push_back({position, position, kNone});
-  }
-
-  void end(std::uint32_t position) {
-    if (!runs_.empty()) runs_.back().end = position;
-  }
-
-  template <class F>
-  void forEach(unsigned module, F f) const {
-    for (std::uint32_t run = first_[module]; run != kNone; run = runs_[run].next) f(runs_[run].begin, runs_[run].end);
+    firstMark_ += static_cast<std::int32_t>(size_);
+    size_ = 0;
   }
 
  private:
-  static constexpr std::uint32_t kNone = ~0U;
-  struct Run {
-    std::uint32_t begin;
-    std::uint32_t end;
-    std::uint32_t next;
-  };
+  /// The map has an empty column before the first, and an empty row on each side.
+  static constexpr std::int32_t kStride = kRows + 2;
+  static constexpr std::int32_t kNoBridge = -1;
 
-  std::vector<Run> runs_;
-  std::array<std::uint32_t, kModules> first_{};
-  std::array<std::uint32_t, kModules> last_{};
+  std::int32_t* origin() { return &map_[kStride + 1]; }
+
+  HWY_INLINE void mark(const Digi* digis, std::uint32_t begin, std::uint32_t end) {
+    const std::size_t room = std::size_t{size_} + (end - begin) + kLanes;
+    if (cells_.size() < room) {
+      for (auto* column : {&cells_, &parents_, &bridges_}) column->resize(2 * room);
+      positions_.resize(2 * room);
+    }
+    std::int32_t* map = origin();
+    std::int32_t* cells = &cells_[size_];
+    std::uint32_t* positions = &positions_[size_];
+    const std::int32_t firstMark = firstMark_ + static_cast<std::int32_t>(size_);
+    for (std::size_t i = 0; i < end - begin; ++i) {
+      const std::int32_t cell = digis[begin + i].column * kStride + digis[begin + i].row;
+      map[cell] = firstMark + static_cast<std::int32_t>(i);
+      cells[i] = cell;
+      positions[i] = begin + static_cast<std::uint32_t>(i);
+    }
+    size_ += end - begin;
+  }
+
+  /// Points each pixel at a neighbour in the column before or the row below. Those neighbours touch each other, and so
+  /// share a tree, unless the one straight beside it is missing: the pixel is then a bridge between two of them.
+  HWY_INLINE void findParents(std::uint32_t first) {
+    const Ints d;
+    const std::int32_t* map = origin();
+    const std::int32_t* cells = cells_.data();
+    std::int32_t* parents = parents_.data();
+    std::int32_t* bridges = bridges_.data();
+    const auto firstMark = hn::Set(d, firstMark_);
+    const auto lastStale = hn::Set(d, static_cast<std::int32_t>(first) - 1);
+    auto own = hn::Iota(d, static_cast<std::int32_t>(first));
+    for (std::size_t i = first, size = size_; i < size; i += kLanes, own += hn::Set(d, kLanes)) {
+      const auto cell = hn::LoadU(d, cells + i);
+      const auto twin = hn::GatherIndex(d, map, cell) - firstMark;
+      const auto beside = hn::GatherIndex(d, map - kStride, cell) - firstMark;
+      const auto upper = hn::GatherIndex(d, map - kStride + 1, cell) - firstMark;
+      const auto lower =
+          hn::Max(hn::GatherIndex(d, map - kStride - 1, cell), hn::GatherIndex(d, map - 1, cell)) - firstMark;
+      // A pixel that occurs several times is on the map once, as `twin`, which is its own number otherwise.
+      auto parent = hn::IfThenElse(upper > lastStale, upper, twin);
+      parent = hn::IfThenElse(lower > lastStale, lower, parent);
+      hn::StoreU(hn::IfThenElse(beside > lastStale, beside, parent), d, parents + i);
+      const auto bridging = hn::AndNot(beside > lastStale, hn::Min(lower, upper) > lastStale);
+      hn::StoreU(hn::IfThenElse(bridging, upper, hn::Set(d, kNoBridge)), d, bridges + i);
+    }
+  }
+
+  HWY_INLINE std::int32_t rootOf(std::int32_t pixel) {
+    while (parents_[pixel] != pixel) pixel = parents_[pixel] = parents_[parents_[pixel]];
+    return pixel;
+  }
+
+  /// The sensor. A pixel's mark is its number plus firstMark_, so the marks of earlier modules need not be wiped.
+  std::vector<std::int32_t> map_;
+  std::int32_t firstMark_ = 0;
+  std::uint32_t size_ = 0;
+  // For each pixel: its place on the map and in the word list, its parent, and a pixel whose tree it must join too.
+  std::vector<std::int32_t> cells_;
+  std::vector<std::uint32_t> positions_;
+  std::vector<std::int32_t> parents_;
+  std::vector<std::int32_t> bridges_;
 };
 
-/// Finds the clusters of one module at a time, by labelling a map of the sensor.
-class SensorMap {
+/// The four sides of a cluster, which starts as zeros.
+class alignas(32) Outline {
  public:
-  SensorMap() : map_(std::size_t{kColumns + 2} * kStride), labels_(kMaxLabels + 2) {}
-
-  /// Gives each digi the label of a neighbour, or a new one.
-  void add(const Digi* digis, std::uint32_t begin, std::uint32_t end) {
-    if (pixels_.size() < count_ + (end - begin)) pixels_.resize(2 * (count_ + (end - begin)));
-    Pixel* pixel = &pixels_[count_];
-    unsigned last = lastLabel_;
-    for (std::uint32_t position = begin; position < end; ++position) {
-      const Digi digi = digis[position];
-      if (!digi.valid()) continue;
-      std::uint16_t* centre = &cell(digi.row, digi.column);
-      unsigned highest = 0;
-      unsigned lowestLessOne = ~0U;
-      HS_UNROLL
-      for (const int step : kAround) {
-        highest = std::max<unsigned>(highest, centre[step]);
-        lowestLessOne = std::min(lowestLessOne, centre[step] - 1U);
-      }
-      if (lowestLessOne + 1 != highest) joinAround(centre, highest);
-
-      // The next label is prepared whether it is needed or not, since that cannot be predicted.
-      labels_[last + 1] = {static_cast<std::uint16_t>(last + 1), 0, position};
-      const unsigned isNew = highest == 0 ? 1 : 0;
-      last += isNew;
-      *centre = static_cast<std::uint16_t>(highest | (last & (0U - isNew)));
-      *pixel++ = {*centre, digi.row, digi.column, digi.charge};
-    }
-    count_ = static_cast<std::size_t>(pixel - pixels_.data());
-    lastLabel_ = last;
+  HWY_INLINE void add(const Digi& digi) {
+    using Fields = std::uint16_t __attribute__((vector_size(sizeof(Digi))));
+    const Four fields = __builtin_convertvector(math::bitCast<Fields>(digi), Four);
+    const Four reach = __builtin_shufflevector(fields, fields, 1, 1, 2, 2) ^ Four { kMirror, 0, kMirror, 0 };
+    const Four charge = __builtin_shufflevector(fields, fields, 3, 3, 3, 3);
+    charges_ = (charges_ & ~Sums(reach > reach_)) + Sums(charge & ~(reach < reach_));
+    reach_ = reach > reach_ ? reach : reach_;
   }
 
-  /// The clusters of the digis added so far, by first digi. It clears the map.
-  std::span<const Cluster> finish(std::uint16_t module) {
-    if (clusters_.size() < lastLabel_) clusters_.resize(lastLabel_);
-    std::uint16_t count = 0;
-    for (unsigned i = 1; i <= lastLabel_; ++i) {
-      Label& label = labels_[i];
-      if (label.parent != i) {
-        label.cluster = labels_[label.parent].cluster;
-        continue;
-      }
-      label.cluster = count;
-      clusters_[count++] = {module, RowAxis::kLast, 0, ColumnAxis::kLast, 0, 0, label.firstDigi, 0, 0, 0, 0};
-    }
-    const std::span pixels(pixels_.data(), count_);
-    for (Pixel& pixel : pixels) {
-      cell(pixel.row, pixel.column) = 0;
-      pixel.label = labels_[pixel.label].cluster;
-      widen(clusters_[pixel.label], pixel);
-    }
-    for (const Pixel& pixel : pixels) addEdgeCharges(clusters_[pixel.label], pixel);
-    count_ = lastLabel_ = 0;
-    return {clusters_.data(), count};
+  HWY_INLINE void describe(Cluster& cluster, std::uint16_t module, std::uint32_t charge,
+                           std::uint32_t firstDigi) const {
+    cluster.module = module;
+    cluster.firstRow = static_cast<std::uint8_t>(reach_[0] ^ kMirror);
+    cluster.lastRow = static_cast<std::uint8_t>(reach_[1]);
+    cluster.firstColumn = static_cast<std::uint16_t>(reach_[2] ^ kMirror);
+    cluster.lastColumn = static_cast<std::uint16_t>(reach_[3]);
+    cluster.charge = charge;
+    cluster.firstDigi = firstDigi;
+    cluster.firstRowCharge = charges_[0];
+    cluster.lastRowCharge = charges_[1];
+    cluster.firstColumnCharge = charges_[2];
+    cluster.lastColumnCharge = charges_[3];
   }
 
  private:
-  /// The map has a border of empty cells.
-  static constexpr int kStride = kRows + 2;
-  static constexpr std::array<int, 9> kAround{-kStride - 1, -kStride, -kStride + 1, -1, 0, 1,
-                                              kStride - 1,  kStride,  kStride + 1};
-  /// No two pixels that start a label touch.
-  static constexpr unsigned kMaxLabels = kRows / 2 * (kColumns / 2);
+  using Four = std::int32_t __attribute__((vector_size(16)));
+  using Sums = std::uint32_t __attribute__((vector_size(16)));
+  /// Turns the lowest index into the highest.
+  static constexpr std::int32_t kMirror = 0xffff;
 
-  struct Pixel {
-    std::uint16_t label;
-    std::uint16_t row;
-    std::uint16_t column;
-    std::uint16_t charge;
-  };
-  struct Label {
-    /// Never above the label itself.
-    std::uint16_t parent;
-    std::uint16_t cluster;
-    std::uint32_t firstDigi;
-  };
-
-  std::uint16_t& cell(unsigned row, unsigned column) { return map_[(column + 1) * kStride + row + 1]; }
-
-  unsigned rootOf(unsigned label) {
-    while (labels_[label].parent != label) {
-      labels_[label].parent = labels_[labels_[label].parent].parent;
-      label = labels_[label].parent;
-    }
-    return label;
-  }
-
-  void joinAround(const std::uint16_t* centre, unsigned label) {
-    for (const int step : kAround) {
-      if (centre[step] == 0 || centre[step] == label) continue;
-      const unsigned a = rootOf(label);
-      const unsigned b = rootOf(centre[step]);
-      labels_[std::max(a, b)].parent = static_cast<std::uint16_t>(std::min(a, b));
-    }
-  }
-
-  static void widen(Cluster& cluster, Pixel pixel) {
-    const auto row = static_cast<std::uint8_t>(pixel.row);
-    cluster.firstRow = math::min(cluster.firstRow, row);
-    cluster.lastRow = math::max(cluster.lastRow, row);
-    cluster.firstColumn = math::min(cluster.firstColumn, pixel.column);
-    cluster.lastColumn = math::max(cluster.lastColumn, pixel.column);
-    cluster.charge += pixel.charge;
-  }
-
-  static void addEdgeCharges(Cluster& cluster, Pixel pixel) {
-    const auto chargeIf = [&](bool condition) { return pixel.charge & (0U - static_cast<unsigned>(condition)); };
-    cluster.firstRowCharge += chargeIf(pixel.row == cluster.firstRow);
-    cluster.lastRowCharge += chargeIf(pixel.row == cluster.lastRow);
-    cluster.firstColumnCharge += chargeIf(pixel.column == cluster.firstColumn);
-    cluster.lastColumnCharge += chargeIf(pixel.column == cluster.lastColumn);
-  }
-
-  std::vector<std::uint16_t> map_;
-  std::vector<Label> labels_;
-  std::vector<Pixel> pixels_;
-  std::vector<Cluster> clusters_;
-  std::size_t count_ = 0;
-  unsigned lastLabel_ = 0;
+  /// The first and last row and column, and the charge in each.
+  Four reach_;
+  Sums charges_;
 };
 
-void unpack(const KernelContext& context, const Unpacking& unpacking, ModuleRuns& runs) {
-  const Unpacker unpacker = unpacking.unpacker;
-  Digi* digis = unpacking.digis.digis.data();
-  unsigned module = Digi::kNoModule;
-  std::uint32_t begin = 0;
-  runs.clear();
-  for (const Payload payload : unpacking.payloads) {
-    // The gains are too many for the near caches, so they are fetched a pass ahead.
-    for (std::uint32_t position = begin; position < payload.end; ++position) {
-      Digi digi;
-      if (unpacker.locate({unpacking.words[position]}, payload.fedIndex, digi)) {
-        __builtin_prefetch(&unpacker.codesOf(digi));
-        if (digi.module != module) runs.start(module = digi.module, position);
-      } else {
-        unpacking.noteError(context, payload.fedIndex, position);
-      }
-      digis[position] = digi;
+class Clusterer {
+ public:
+  void run(const KernelContext& context, const ClusterOnHost& kernel, const ModuleRuns& runs) {
+    const Clusters& clusters = kernel.clusters;
+    ClusterCounts counts{0, kernel.unpacking.words.size(), 0};
+    std::ranges::fill(clusters.moduleStart, 0);
+    forest_.beginEvent();
+    for (unsigned module = 0; module < kModules; ++module) {
+      if (!runs.has(module)) continue;
+      ++counts.modules;
+      forest_.add(runs, module, kernel.unpacking.digis.digis.data());
+      if (forest_.size() >= kPixelsAtOnce) counts.clusters = harvest(kernel, counts.clusters);
     }
-    for (std::uint32_t position = begin; position < payload.end; ++position) {
-      if (digis[position].valid()) digis[position] = unpacker.calibrate(digis[position]);
-    }
-    begin = payload.end;
+    if (forest_.size() != 0) counts.clusters = harvest(kernel, counts.clusters);
+    if (counts.clusters > kernel.clusterRoom.size) return context.overflow(kernel.clusterRoom, counts.clusters);
+    // Modules without a digi have been passed over.
+    std::partial_sum(clusters.moduleStart.begin(), clusters.moduleStart.end(), clusters.moduleStart.begin(),
+                     [](std::uint32_t a, std::uint32_t b) { return std::max(a, b); });
+    clusters.clusters.resize(counts.clusters);
+    clusters.counts[0] = counts;
   }
-  runs.end(begin);
+
+ private:
+  /// Few enough for the nearest cache, and so many that the end of a loop is rare.
+  static constexpr std::uint32_t kPixelsAtOnce = 384;
+
+  /// Sums up each tree at its root, and lists the first pixels of the trees. Returns their number.
+  HWY_INLINE std::size_t sumTrees(const Digi* digis, const std::int32_t* roots) {
+    const std::uint32_t size = forest_.size();
+    if (outlines_.size() < size) {
+      for (auto* column : {&firstPixels_, &leaders_, &charges_}) column->resize(size);
+      outlines_.resize(size);
+    }
+    const std::uint32_t* positions = forest_.positions();
+#pragma GCC unroll 4
+    for (std::uint32_t i = size; i-- > 0;) firstPixels_[roots[i]] = i;
+    std::size_t count = 0;
+    for (std::uint32_t i = 0; i < size; ++i) {
+      const Digi& digi = digis[positions[i]];
+      const std::int32_t root = roots[i];
+      outlines_[root].add(digi);
+      charges_[root] += digi.charge;
+      leaders_[count] = i;
+      count += firstPixels_[root] == i ? 1 : 0;
+    }
+    return count;
+  }
+
+  /// Appends the clusters of the forest to the `kept` ones so far, and clears it. Returns the new number.
+  HWY_NOINLINE std::uint32_t harvest(const ClusterOnHost& kernel, std::uint32_t kept) {
+    const Digi* digis = kernel.unpacking.digis.digis.data();
+    const std::int32_t* roots = forest_.roots();
+    const std::size_t count = sumTrees(digis, roots);
+
+    const Calibration calibration = kernel.unpacking.unpacker.calibration;
+    const Clusters clusters = kernel.clusters;
+    const std::uint32_t room = kernel.clusterRoom.size;
+    const std::uint32_t* positions = forest_.positions();
+    Outline* outlines = outlines_.data();
+    std::uint32_t* charges = charges_.data();
+    for (const std::uint32_t pixel : std::span(leaders_.data(), count)) {
+      const std::int32_t root = roots[pixel];
+      const std::uint32_t position = positions[pixel];
+      const std::uint16_t module = digis[position].module;
+      const std::uint32_t charge = std::exchange(charges[root], 0);
+      if (kept < room) outlines[root].describe(clusters.clusters[kept], module, charge, position);
+      outlines[root] = {};
+      kept += calibration.keeps(module, charge) ? 1 : 0;
+      clusters.moduleStart[module + 1] = kept;
+    }
+    forest_.clear();
+    return kept;
+  }
+
+  PixelForest forest_;
+  std::vector<std::uint32_t> leaders_;
+  // These have a meaning at the roots. The sums are zeros between two harvests.
+  std::vector<std::uint32_t> firstPixels_;
+  std::vector<std::uint32_t> charges_;
+  std::vector<Outline> outlines_;
+};
+
+void findClusters(const KernelContext& context, const ClusterOnHost& kernel, const ModuleRuns& runs) {
+  threadScratch<Clusterer>().run(context, kernel, runs);
 }
 
 }  // namespace
+}  // namespace hitstream::pixel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hitstream::pixel {
+
+HWY_EXPORT(findClusters);
 
 void ClusterOnHost::onHost(const KernelContext& context) const {
   auto& runs = threadScratch<ModuleRuns>();
-  auto& sensor = threadScratch<SensorMap>();
-  unpack(context, unpacking, runs);
-
-  const Calibration calibration = unpacking.unpacker.calibration;
-  ClusterCounts counts{0, unpacking.words.size(), 0};
-  for (std::uint16_t module = 0; module < kModules; ++module) {
-    clusters.moduleStart[module] = counts.clusters;
-    runs.forEach(module,
-                 [&](std::uint32_t begin, std::uint32_t end) { sensor.add(unpacking.digis.digis.data(), begin, end); });
-    const auto found = sensor.finish(module);
-    counts.modules += found.empty() ? 0 : 1;
-    for (const Cluster& cluster : found) {
-      if (counts.clusters < clusterRoom.size) clusters.clusters[counts.clusters] = cluster;
-      counts.clusters += calibration.keeps(module, cluster.charge) ? 1 : 0;
-    }
-  }
-  if (counts.clusters > clusterRoom.size) {
-    context.overflow(clusterRoom, counts.clusters);
-    return;
-  }
-  clusters.moduleStart[kModules] = counts.clusters;
-  clusters.clusters.resize(counts.clusters);
-  clusters.counts[0] = counts;
+  unpackOnHost(context, unpacking, runs);
+  HWY_DYNAMIC_DISPATCH(findClusters)(context, *this, runs);
 }
 
 }  // namespace hitstream::pixel
+#endif

@@ -11,15 +11,30 @@
 namespace hitstream::pixel {
 
 /// All that unpacking needs to know about a readout channel.
-struct alignas(4) ChannelCode {
-  std::uint32_t module : 16;
-  std::uint32_t firstColumn : 9;
-  /// Rows count down from the last and columns up, rather than rows up from the first and columns down.
-  std::uint32_t flipped : 1;
-  std::uint32_t layer1 : 1;
-  std::uint32_t connected : 1;
+struct ChannelCode {
+  /// The module lies in the bits below the first column.
+  static constexpr unsigned kColumnShift = 16;
+  static constexpr unsigned kFlippedBit = 25;
+  static constexpr unsigned kLayer1Bit = 26;
+  static constexpr unsigned kConnectedBit = 27;
+  static constexpr unsigned kLiveBit = 28;
+  std::uint32_t bits;
+
+  HS_INLINE unsigned module() const { return bits % (1U << kColumnShift); }
+  HS_INLINE unsigned firstColumn() const { return bits % (1U << kFlippedBit) >> kColumnShift; }
+  /// 1 if rows count down from the last and columns up, rather than rows up from the first and columns down.
+  HS_INLINE unsigned flipped() const { return bits >> kFlippedBit & 1; }
+  HS_INLINE bool layer1() const { return (bits & 1U << kLayer1Bit) != 0; }
+  HS_INLINE bool connected() const { return (bits & 1U << kConnectedBit) != 0; }
   /// Connected, and not masked.
-  std::uint32_t live : 1;
+  HS_INLINE bool live() const { return (bits & 1U << kLiveBit) != 0; }
+
+  HS_INLINE unsigned row(RocPixel pixel) const { return (pixel.row ^ flip()) + (flip() & kRows); }
+  HS_INLINE unsigned column(RocPixel pixel) const { return firstColumn() + flip() - (pixel.column ^ flip()); }
+
+ private:
+  /// A mask of ones negates: a branch on the ROC's side could not be predicted.
+  HS_INLINE unsigned flip() const { return 0U - flipped(); }
 };
 
 /// In electrons.
@@ -75,19 +90,19 @@ struct Unpacker {
   HS_INLINE bool locate(PayloadWord word, unsigned fedIndex, Digi& digi) const {
     if (!addressesChannel(word)) return false;
     const ChannelCode channel = channels[channelIndex(fedIndex, word.link(), word.roc())];
-    const RocPixel pixel = word.pixel(channel.layer1 != 0);
-    if (channel.live == 0 || !pixel.valid()) return false;
-    // A mask of ones negates: a branch on the ROC's side could not be predicted.
-    const unsigned flip = 0U - channel.flipped;
-    digi = {static_cast<std::uint16_t>(channel.module), static_cast<std::uint16_t>((pixel.row ^ flip) + (flip & kRows)),
-            static_cast<std::uint16_t>(channel.firstColumn + flip - (pixel.column ^ flip)),
-            static_cast<std::uint16_t>(word.adc())};
+    const RocPixel pixel = word.pixel(channel.layer1());
+    if (!channel.live() || !pixel.valid()) return false;
+    digi = {static_cast<std::uint16_t>(channel.module()), static_cast<std::uint16_t>(channel.row(pixel)),
+            static_cast<std::uint16_t>(channel.column(pixel)), static_cast<std::uint16_t>(word.adc())};
     return true;
   }
 
+  HS_INLINE std::uint32_t gainIndex(unsigned module, unsigned row, unsigned column) const {
+    return (module * kColumns + column) * codesPerColumn + (row * rowReciprocal >> kReciprocalBits);
+  }
+
   HS_INLINE const GainCodes& codesOf(const Digi& digi) const {
-    return gains[(digi.module * kColumns + digi.column) * codesPerColumn +
-                 (digi.row * rowReciprocal >> kReciprocalBits)];
+    return gains[gainIndex(digi.module, digi.row, digi.column)];
   }
 
   /// Turns the ADC value into a charge. A dead or noisy pixel gives no digi.
@@ -108,8 +123,8 @@ struct Unpacker {
       error.type = word.link() - 1 < kLinksPerFed ? ErrorType::RocOutOfRange : ErrorType::LinkOutOfRange;
     } else {
       const unsigned index = channelIndex(fedIndex, word.link(), word.roc());
-      if (channels[index].connected != 0 && channels[index].live == 0) return false;
-      error.type = channels[index].connected != 0 ? ErrorType::InvalidAddress : ErrorType::UnconnectedChannel;
+      if (channels[index].connected() && !channels[index].live()) return false;
+      error.type = channels[index].connected() ? ErrorType::InvalidAddress : ErrorType::UnconnectedChannel;
       error.detectorId = detectorIds[index];
     }
     return true;

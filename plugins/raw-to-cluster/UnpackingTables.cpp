@@ -12,12 +12,11 @@ UnpackingTables::UnpackingTables(const FedList& feds, const CablingMap& cabling,
     if (channel.connected()) {
       const DetectorId id{channel.detectorId};
       const RocPlacement placement = placeRoc(id, channel.rocPosition);
-      code.module = channel.module;
-      code.firstColumn = static_cast<std::uint32_t>(placement.firstColumn);
-      code.flipped = placement.rowStep < 0 ? 1 : 0;
-      code.layer1 = id.isLayer1() ? 1 : 0;
-      code.connected = 1;
-      code.live = channel.skipped || (channel.masked && settings.skipBadRocs) ? 0 : 1;
+      const auto flag = [](unsigned bit, bool set) { return set ? 1U << bit : 0; };
+      code.bits = channel.module | static_cast<std::uint32_t>(placement.firstColumn) << ChannelCode::kColumnShift |
+                  flag(ChannelCode::kFlippedBit, placement.rowStep < 0) | flag(ChannelCode::kLayer1Bit, id.isLayer1()) |
+                  flag(ChannelCode::kConnectedBit, true) |
+                  flag(ChannelCode::kLiveBit, !channel.skipped && !(channel.masked && settings.skipBadRocs));
     }
     channels_.push_back(code);
     detectorIds_.push_back(channel.connected() ? channel.detectorId : WordError::kNoDetector);
@@ -36,7 +35,7 @@ void UnpackingTables::findUnits(const FedList& feds) {
   const auto forEachModule = [&](unsigned position, auto f) {
     for (unsigned i = 0; i < kChannelsPerFed; ++i) {
       const ChannelCode channel = channels_[channelIndex(feds.ids[position] - kFirstFed, 1, 1) + i];
-      if (channel.live != 0) f(channel.module);
+      if (channel.live()) f(channel.module());
     }
   };
   std::vector<unsigned> lastFed(kModules, 0);

@@ -1,1 +1,3 @@
-hitstream_plugin(rechit SOURCES RecHits.cpp CUDA_SOURCES MakeHits.cu)
+hitstream_plugin(rechit SOURCES HitsOnHost.cpp RecHits.cpp CUDA_SOURCES MakeHits.cu PRIVATE_USES hwy::hwy)
+# Highway includes this once for each instruction set.
+set_source_files_properties(HitsOnHost.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -18,35 +18,48 @@ struct MakeHits {
   Vector3 beam;
   Hits hits;
 
-  HS_INLINE void makeHit(std::uint32_t i) const {
-    const Cluster cluster = clusters.clusters[i];
-    const ModuleGeometry& module = geometry.modules[cluster.module];
-    const Measurement x =
-        measure<RowAxis>({cluster.firstRow, cluster.lastRow, cluster.firstRowCharge, cluster.lastRowCharge}, module.x,
-                         module, kEdgeErrorX);
-    const Measurement y = measure<ColumnAxis>(
-        {cluster.firstColumn, cluster.lastColumn, cluster.firstColumnCharge, cluster.lastColumnCharge}, module.y,
-        module, kEdgeErrorY);
+  struct Hit {
+    Measurement x;
+    Measurement y;
+    HitPosition position;
+  };
+
+  static HS_INLINE Extent rowsOf(const Cluster& cluster) {
+    return {cluster.firstRow, cluster.lastRow, cluster.firstRowCharge, cluster.lastRowCharge};
+  }
+  static HS_INLINE Extent columnsOf(const Cluster& cluster) {
+    return {cluster.firstColumn, cluster.lastColumn, cluster.firstColumnCharge, cluster.lastColumnCharge};
+  }
+
+  HS_INLINE Hit hitOf(Extent rows, Extent columns, const ModuleGeometry& module) const {
+    const Measurement x = measure<RowAxis>(rows, module.x, module, kEdgeErrorX);
+    const Measurement y = measure<ColumnAxis>(columns, module.y, module, kEdgeErrorY);
     const HitPosition position =
         hitPosition(((x.position * module.axisX.x + y.position * module.axisY.x) + module.centre.x) - beam.x,
                     ((x.position * module.axisX.y + y.position * module.axisY.y) + module.centre.y) - beam.y,
                     ((x.position * module.axisX.z + y.position * module.axisY.z) + module.centre.z) - beam.z);
-    hits.positions[i] = position;
-    hits.shapes[i] = {cluster.module, integerAzimuth(position.x, position.y), x.size, y.size};
-    hits.locals[i] = {x.position, y.position, x.variance, y.variance};
+    return {x, y, position};
+  }
+
+  HS_INLINE void store(std::uint32_t i, const Cluster& cluster, const Hit& hit, std::int16_t phi) const {
+    hits.positions[i] = hit.position;
+    hits.shapes[i] = {cluster.module, phi, static_cast<std::int16_t>(hit.x.size),
+                      static_cast<std::int16_t>(hit.y.size)};
+    hits.locals[i] = {hit.x.position, hit.y.position, hit.x.variance, hit.y.variance};
     hits.charges[i] = cluster.charge;
+  }
+
+  HS_INLINE void makeHit(std::uint32_t i) const {
+    const Cluster cluster = clusters.clusters[i];
+    const Hit hit = hitOf(rowsOf(cluster), columnsOf(cluster), geometry.modules[cluster.module]);
+    store(i, cluster, hit, integerAzimuth(hit.position.x, hit.position.y));
   }
 
   HS_INLINE void findLayer(unsigned layer) const {
     hits.layerStart[layer] = clusters.moduleStart[geometry.layerStart[layer]];
   }
 
-  void onHost(const KernelContext& /*context*/) const {
-    const MakeHits local = *this;
-    for (std::uint32_t i = 0, size = hits.size(); i < size; ++i) local.makeHit(i);
-    for (unsigned layer = 0; layer <= kLayers; ++layer) findLayer(layer);
-  }
-
+  void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 

@@ -18,9 +18,9 @@ struct Extent {
 };
 
 struct Measurement {
-  float position;     ///< cm
-  float variance;     ///< cm^2
-  std::int16_t size;  ///< see HitShape
+  float position;  ///< cm
+  float variance;  ///< cm^2
+  int size;        ///< see HitShape
 };
 
 /// The error, in cm, of a cluster that touches the edge of the sensor.
@@ -34,7 +34,8 @@ HS_INLINE Measurement measure(Extent extent, const AxisResponse& response, const
   constexpr int kMaxSize = 1023;
   const int innerLow = Axis::edge(extent.first + 1);
   const int innerHigh = Axis::edge(extent.last);
-  const int big = static_cast<int>(Axis::isBig(extent.first)) + static_cast<int>(Axis::isBig(extent.last));
+  // How many of the two end pixels are two pitches wide.
+  const int big = (innerLow - Axis::edge(extent.first)) + (Axis::edge(extent.last + 1) - innerHigh) - 2;
   const auto difference = static_cast<float>(static_cast<std::int32_t>(extent.lastCharge - extent.firstCharge));
   const float sum = math::max(1.F, static_cast<float>(extent.lastCharge + extent.firstCharge));
 
@@ -56,7 +57,7 @@ HS_INLINE Measurement measure(Extent extent, const AxisResponse& response, const
   const float error = atEdge ? edgeError : math::choose(extent.first < extent.last, response.errorLong, single);
   const int imbalance = math::truncate(8.F * math::abs(asymmetry));
   const int size = math::min(kMaxSize, 8 * (innerHigh - innerLow + 2 + big) - imbalance);
-  return {position, error * error, static_cast<std::int16_t>(atEdge ? -size : size)};
+  return {position, error * error, atEdge ? -size : size};
 }
 
 }  // namespace hitstream::pixel

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/EventList.h"
+#include "base/EventSelection.h"
 #include "base/Files.h"
 #include "base/Log.h"
 #include "framework/Plugin.h"
@@ -16,6 +16,7 @@ namespace {
 class HitsSource : public Source {
  public:
   void begin() override {
+    selection_ = {chosenText_, skip_, shard_, jobEvents_};
     const auto beam = [this](std::uint64_t event) {
       return beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host().position;
     };
@@ -25,22 +26,25 @@ class HitsSource : public Source {
       report("{}: the hits are numbered anew, from 0 by module; the hits table of the results has those numbers",
              path_);
     }
-    if (!chosenText_.empty()) choose(EventList(chosenText_));
+    if (const std::optional<EventList>& list = selection_.list()) choose(*list);
+    selection_.split(extent());
+    if (selection_.skipsAll(extent())) report("Note: no event is left after skipping {}", skip_);
   }
 
-  std::optional<std::uint64_t> size() const override { return chosen_.empty() ? entries() : chosen_.size(); }
+  std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
   std::optional<std::uint64_t> entries() const override { return file_.events.size(); }
 
-  EventId identify(std::uint64_t ordinal) const override {
+  EventId identify(std::uint64_t position) const override {
+    const std::uint64_t place = selection_.place(position);
     const auto& events = file_.events;
     if (!chosen_.empty()) {
-      const std::uint64_t entry = chosen_[ordinal % chosen_.size()];
+      const std::uint64_t entry = chosen_[place % chosen_.size()];
       return {events[entry].number, entry};
     }
     // Each further pass counts on from the last number.
     const std::uint64_t period = events.back().number - events.front().number + 1;
-    const std::uint64_t entry = ordinal % events.size();
-    return {events[entry].number + ordinal / events.size() * period, entry};
+    const std::uint64_t entry = place % events.size();
+    return {events[entry].number + place / events.size() * period, entry};
   }
 
   void produce(Step& step) const {
@@ -64,6 +68,8 @@ class HitsSource : public Source {
   }
 
  private:
+  InputExtent extent() const { return {file_.events.size()}; }
+
   /// What `get` takes from each of `values`, on the device.
   template <class Values, class Get = std::identity,
             class T = std::remove_cvref_t<std::invoke_result_t<Get, const typename Values::value_type&>>>
@@ -89,9 +95,14 @@ class HitsSource : public Source {
   Writes<Clusters> clusters_ = output("clusters");
   std::string path_ = parameter<std::string>("file", "hits.csv", {"the table of hits"});
   std::string chosenText_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});
+  std::uint64_t skip_ = parameter<std::uint64_t>("skipEvents", 0, {"how many of those to leave out at the start"});
+  std::string shard_ = parameter<std::string>("shard", "", {"the part of the job to run, such as 0/4; empty for all"});
+  std::int64_t jobEvents_ =
+      parameter<std::int64_t>("jobEvents", -1, {"the events that the shards divide; negative for one pass"});
   float tolerance_ = parameter("tolerance", 0.5F, {"how far from its module's sensor a hit may lie", "cm", 0, 1000});
   std::uint32_t maxHits_ = parameter("maxHits", 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 
+  EventSelection selection_;
   HitsFile file_;
   /// Entries; empty for all.
   std::vector<std::uint64_t> chosen_;

@@ -39,7 +39,9 @@ class ExpectedOutput : public Accumulator<CountsByEntry> {
     std::vector<EventCounts> counts;
     for (auto next = all.begin(); next != all.end() && next->first == counts.size(); ++next)
       counts.push_back(next->second);
-    if (counts.size() == source().entries().value_or(end.events) && counts.size() == all.size()) {
+    // A stream that was not read to its end may hold more.
+    const bool sawEnd = source().entries() || source().supply().ended;
+    if (sawEnd && counts.size() == source().entries().value_or(end.events) && counts.size() == all.size()) {
       writeExpectedCounts(directory_, counts);
     } else if (end.interrupted) {
       report("No expected counts are written, since the job was interrupted");

@@ -1,53 +1,102 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <sstream>
 
-#include "base/EventList.h"
+#include "AvailableMemory.h"
+#include "Preloaded.h"
+#include "ReadAhead.h"
 #include "base/Files.h"
 #include "base/Log.h"
+#include "framework/InputCut.h"
 #include "framework/Plugin.h"
 #include "pixel/BeamSpot.h"
 #include "pixel/CablingMap.h"
 #include "pixel/FedList.h"
 #include "pixel/Gains.h"
-#include "pixel/RawFile.h"
 
 namespace hitstream::pixel {
 namespace {
 namespace fs = std::filesystem;
 
-bool hasFragments(const RawEvent& event) { return event.bytes().size() > sizeof(std::uint32_t); }
+/// More threads than this gain nothing on a file in the page cache.
+constexpr unsigned kMostReaders = 6;
+constexpr unsigned kReadersCeiling = 64;
+/// By default an input may take one in this many of the bytes available.
+constexpr std::uint64_t kMemoryShare = 2;
 
-/// Holds raw.bin in memory. Event k is entry (k - 1) modulo the number in the file.
+/// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
 class RawSource : public Source {
  public:
   void begin() override {
-    if (!chosenText_.empty()) chosen_.emplace(chosenText_);
+    selection_ = {chosen_, skip_, shard_, jobEvents_};
     if (!saveFailed_.empty() && fs::exists(saveFailed_ / kRawFileName)) {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
-    const fs::path path = data_ / kRawFileName;
-    const std::vector<RawEvent>& events = file_.emplace(path).events();
-    if (std::ranges::none_of(events, hasFragments)) {
-      report("Warning: no event in {} has any fragment; is it filled with zeros?", path.string());
+    input_ = std::make_unique<RawInput>(paths(), readers_ != 0 ? readers_ : std::min(slots_, kMostReaders));
+    if (selection_.sharded()) {
+      input_->measure("a shard");
+      selection_.split(extent().value_or(InputExtent{}));
     }
-    const std::uint64_t last = chosen_ ? (*chosen_)[chosen_->size() - 1] : 0;
-    if (last > events.size()) {
-      report("Note: {} holds {} events, so higher numbers wrap around: event {} is its event {}", path.string(),
-             events.size(), last, (last - 1) % events.size() + 1);
-    }
+    if (preload_ || (files_.empty() && !input_->pipe())) preload();
+    if (!loaded_) stream_ = std::make_unique<ReadAhead>(*input_, selection_);
+    if (loaded_ && loaded_->holdsOnlyZeros()) warnOfZeros();
+    noteExtent();
   }
 
-  std::optional<std::uint64_t> size() const override { return chosen_ ? chosen_->size() : entries(); }
-  std::optional<std::uint64_t> entries() const override { return file_->events().size(); }
+  std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
 
-  EventId identify(std::uint64_t ordinal) const override {
-    const std::uint64_t number = chosen_ ? (*chosen_)[ordinal % chosen_->size()] : ordinal + 1;
-    return {number, (number - 1) % file_->events().size()};
+  std::optional<std::uint64_t> entries() const override {
+    const std::optional<InputExtent> known = extent();
+    return known ? std::optional(known->events) : std::nullopt;
   }
 
-  void produce(Step& step) const { step.put(raw_, file_->events()[step.event().entry]); }
+  void measure() override {
+    if (!stream_) return;
+    stream_->stop();
+    input_->measure("a job that is done in ranges");
+    noteExtent();
+  }
+
+  void prepare(const Request& request) override {
+    if (stream_) stream_->start(request);
+  }
+
+  Supply supply() const override { return stream_ ? stream_->supply() : Source::supply(); }
+
+  EventId identify(std::uint64_t position) const override {
+    if (stream_) return stream_->take(position);
+    const std::uint64_t number = selection_.number(position);
+    return {number, (number - 1) % loaded_->entries()};
+  }
+
+  void produce(Step& step) const { step.put(raw_, event(step.event())); }
+
+  void retire(const EventId& id) const override {
+    if (stream_) stream_->retire(id);
+  }
+
+  void finish(const JobEnd& end) override {
+    if (!stream_) return;
+    stream_->stop();
+    if (stream_->sawOnlyZeros()) warnOfZeros();
+    noteExtent();
+    const std::string& fault = input_->fault();
+    if (fault.empty()) {
+      if (!stream_->ranDry() || end.interrupted) return;
+      report("Note: the job has only {} events, since {} can be read only once", end.events,
+             input_->pipe().value_or(input_->name()));
+      return;
+    }
+    const std::uint64_t whole = entries().value_or(0);
+    if (whole == 0) throw InputError(fault);
+    if (!end.interrupted && (stream_->ranDry() || (selection_.endsJob() && selection_.goesBeyond(whole)))) {
+      throw InputCut("{}\nThe input has {} whole events before that. The job's results up to there are kept.", fault,
+                     whole);
+    }
+    report("Warning: beyond the events of this job, {}", fault);
+  }
 
   void failed(std::span<const EventId> events) override {
     if (saveFailed_.empty() || events.empty()) return;
@@ -61,9 +110,9 @@ class RawSource : public Source {
     }
     OutputFile raw(saveFailed_ / kRawFileName);
     std::string numbers;
-    for (const EventId& event : events) {
-      raw.write(file_->events()[event.entry].bytes());
-      numbers += fmt::format("{}{}", numbers.empty() ? "" : ",", event.number);
+    for (const EventId& id : events) {
+      raw.write(event(id).bytes());
+      numbers += fmt::format("{}{}", numbers.empty() ? "" : ",", id.number);
     }
     raw.commit();
     report("The events in flight ({}) are saved, in that order, as the data directory {}", numbers,
@@ -73,17 +122,73 @@ class RawSource : public Source {
   }
 
  private:
+  std::vector<std::string> paths() const {
+    std::vector<std::string> paths;
+    std::istringstream lines(files_);
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.empty()) paths.push_back(line);
+    }
+    if (paths.empty()) paths.push_back(data_ / kRawFileName);
+    return paths;
+  }
+
+  void preload() {
+    const std::uint64_t limit =
+        preloadLimit_ < 0 ? availableMemory() / kMemoryShare : static_cast<std::uint64_t>(preloadLimit_);
+    loaded_ = Preloaded::load(*input_, selection_, limit);
+    if (loaded_) return;
+    const std::string cause = fmt::format("{} is too large to preload: the limit (--preloadLimit) is {} bytes{}",
+                                          input_->name(), limit, preloadLimit_ < 0 ? ", by the memory available" : "");
+    if (input_->pipe()) throw InputError("{}; without --preload it is streamed", cause);
+    report("Note: {}. It is streamed, so the rate includes the reading", cause);
+  }
+
+  std::optional<InputExtent> extent() const { return loaded_ ? InputExtent{loaded_->entries()} : input_->extent(); }
+  const RawEvent& event(const EventId& id) const { return stream_ ? stream_->event(id) : loaded_->event(id.entry); }
+
+  void warnOfZeros() const {
+    report("Warning: no event in {} has any fragment; is it filled with zeros?", input_->name());
+  }
+
+  /// Tells, once, where the selection does not fit the input.
+  void noteExtent() {
+    const std::optional<InputExtent> known = extent();
+    if (!known || known->cut || known->events == 0 || std::exchange(noted_, true)) return;
+    if (selection_.skipsAll(*known)) report("Note: no event is left after skipping {}", selection_.skipped());
+    const std::optional<EventList>& list = selection_.list();
+    const std::uint64_t last = list ? (*list)[list->size() - 1] : 0;
+    if (last <= known->events || (stream_ && input_->pipe())) return;
+    report("Note: {} holds {} events, so higher numbers wrap around: event {} is its event {}", input_->name(),
+           known->events, last, (last - 1) % known->events + 1);
+  }
+
   Writes<RawEvent> raw_ = output("raw");
   fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
-  std::string chosenText_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});
+  std::string files_ = parameter<std::string>("input", "", {"files or pipes to read in place of raw.bin, one a line"});
+  bool preload_ = parameter("preload", false, {"hold 'input' in memory, like raw.bin"});
+  std::int64_t preloadLimit_ = parameter<std::int64_t>(
+      "preloadLimit", -1, {"a larger input is streamed; negative for half of the memory available", "bytes"});
+  unsigned readers_ = parameter(
+      "readers", 0U, {"the threads that read a plain file; 0 to follow the number of streams", "", 0, kReadersCeiling});
+  std::string chosen_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});
+  std::uint64_t skip_ = parameter<std::uint64_t>("skipEvents", 0, {"how many of those to leave out at the start"});
+  std::string shard_ = parameter<std::string>("shard", "", {"the part of the job to run, such as 0/4; empty for all"});
+  std::int64_t jobEvents_ =
+      parameter<std::int64_t>("jobEvents", -1, {"the events that the shards divide; negative for one pass"});
   fs::path saveFailed_ = parameter<std::string>("saveFailed", "", {"where to save the events in flight at a failure"});
-  std::optional<EventList> chosen_;
-  std::optional<RawFile> file_;
+  unsigned slots_ = perSlot().slots;
+
+  EventSelection selection_;
+  std::unique_ptr<RawInput> input_;
+  /// From begin() on there is exactly one of these two.
+  std::unique_ptr<Preloaded> loaded_;
+  std::unique_ptr<ReadAhead> stream_;
+  bool noted_ = false;
 };
 
 }  // namespace
 }  // namespace hitstream::pixel
 
 HITSTREAM_PLUGIN(registry) {
-  registry.add<hitstream::pixel::RawSource>("RawSource", "delivers the events of raw.bin from memory");
+  registry.add<hitstream::pixel::RawSource>("RawSource", "delivers the raw events of files or a pipe");
 }

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <condition_variable>
 #include <ctime>
+#include <limits>
 #include <mutex>
 
 #include "base/Log.h"
 #include "device/KernelFault.h"
+#include "framework/InputCut.h"
 #include "framework/Poller.h"
 #include "framework/Watchdog.h"
 #include "framework/WorkerPool.h"
@@ -123,7 +125,9 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) std::rethrow_exception(failure_);
   const double cpuStart = processCpuSeconds();
   const auto start = Clock::now();
-  schedule_.source().prepare({length.first, length.events, length.warmUp});
+  // To a source, no count means one pass.
+  const auto count = length.time && !length.events ? std::numeric_limits<std::uint64_t>::max() : length.events;
+  schedule_.source().prepare({length.first, count, length.warmUp});
   feed_.emplace(schedule_, length);
   std::vector<unsigned> starting;
   for (unsigned i = 0; i < slotCount(); ++i) {
@@ -311,15 +315,21 @@ void EventProcessor::Engine::fail(const std::exception_ptr& error) {
 
 void EventProcessor::Engine::finish() {
   if (failure_) std::rethrow_exception(failure_);
+  std::exception_ptr cut;
   for (const Schedule::Node& node : schedule_.nodes()) {
     try {
       node.worker().module().finish(end_);
+    } catch (const InputCut&) {
+      cut = std::current_exception();
     } catch (const InputError&) {
+      if (cut) printLine(describe(cut));
       throw;
     } catch (...) {
+      if (cut) printLine(describe(cut));
       rethrowWithContext(fmt::format("module '{}'", node.label()));
     }
   }
+  if (cut) std::rethrow_exception(cut);
 }
 
 EventProcessor::EventProcessor(const Registry& registry, const Job& job, ProcessorOptions options)

@@ -10,6 +10,12 @@
 
 namespace hitstream::pixel {
 
+std::optional<std::string> framingFault(std::uint32_t fedId, std::uint32_t size) {
+  if (fedId > kMaxFedId) return fmt::format("the FED id {} is above {}; is this raw data?", fedId, kMaxFedId);
+  if (size % sizeof(std::uint64_t) == 0) return std::nullopt;
+  return fmt::format("the size of FED {}, {} bytes, is not a multiple of 8", fedId, size);
+}
+
 RawEvent RawEvent::read(ByteReader& reader, std::uint64_t number) {
   const std::string what = fmt::format("event {}", number);
   const std::size_t start = reader.offset();
@@ -19,14 +25,8 @@ RawEvent RawEvent::read(ByteReader& reader, std::uint64_t number) {
     const std::size_t offset = reader.offset();
     const auto fedId = reader.read<std::uint32_t>(what);
     const auto size = reader.read<std::uint32_t>(what);
-    if (fedId > kMaxFedId) {
-      reader.fail(
-          fmt::format("{}, offset {}: the FED id {} is above {}; is this raw data?", what, offset, fedId, kMaxFedId));
-    }
-    if (size % sizeof(std::uint64_t) != 0) {
-      reader.fail(fmt::format("{}, offset {}: the size of FED {}, {} bytes, is not a multiple of 8", what, offset,
-                              fedId, size));
-    }
+    if (const auto fault = framingFault(fedId, size))
+      reader.fail(fmt::format("{}, offset {}: {}", what, offset, *fault));
     if (size > reader.remaining()) {
       reader.fail(fmt::format("{}, offset {}: the file is too short: FED {} claims {} bytes, but only {} are left",
                               what, offset, fedId, size, reader.remaining()));

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/ByteReader.h"
@@ -12,6 +14,9 @@ namespace hitstream::pixel {
 
 inline constexpr const char* kRawFileName = "raw.bin";
 
+/// What is wrong with the FED id and the size in front of a fragment, if anything.
+std::optional<std::string> framingFault(std::uint32_t fedId, std::uint32_t size);
+
 /// One event as it lies in raw.bin: a count, then each fragment after its FED id and size.
 class RawEvent {
  public:
@@ -19,6 +24,7 @@ class RawEvent {
   static RawEvent read(ByteReader& reader, std::uint64_t number);
 
   std::span<const std::byte> bytes() const { return bytes_; }
+  bool hasFragments() const { return bytes_.size() > sizeof(std::uint32_t); }
 
   /// Calls f(fedId, fragment) in file order. If an id occurs twice, the later fragment is the one that counts.
   template <class F>
@@ -33,6 +39,8 @@ class RawEvent {
   }
 
  private:
+  friend class RawReader;
+
   explicit RawEvent(std::span<const std::byte> bytes) : bytes_(bytes) {}
 
   std::span<const std::byte> bytes_;

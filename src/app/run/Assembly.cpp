@@ -106,7 +106,8 @@ class Assembly {
       if (edit.type != "RawSource") continue;
       edit.type = "HitsSource";
       edit.outputs.clear();
-      edit.parameters.erase("saveFailed");
+      for (const char* name : {"input", "preload", "preloadLimit", "readers", "saveFailed"})
+        edit.parameters.erase(name);
     }
     return edits;
   }
@@ -167,6 +168,32 @@ class Assembly {
     }
   }
 
+  static void setCount(ModuleConfig& module, const std::string& flag, const std::string& name,
+                       std::optional<std::uint64_t> count) {
+    if (count) set(module, flag, {{name, static_cast<std::int64_t>(*count)}});
+  }
+
+  void setInput(ModuleConfig& source) const {
+    std::string lines;
+    for (const std::string& file : options_.input) lines += (lines.empty() ? "" : "\n") + file;
+    if (!lines.empty()) set(source, "--input", {{"input", lines}});
+    // A table of hits is always held in memory.
+    if (options_.preload && source.type != "HitsSource") set(source, "--preload", {{"preload", true}});
+    setCount(source, "--preloadLimit", "preloadLimit", options_.preloadLimit);
+  }
+
+  void selectEvents(ModuleConfig& source) const {
+    if (!options_.events.empty()) set(source, "--events", {{"events", options_.events}});
+    setCount(source, "--skipEvents", "skipEvents", options_.skipEvents);
+    if (!options_.shard.empty()) set(source, "--shard", {{"shard", options_.shard}});
+    if (!isShippedSource(source)) return;
+    setCount(source, "--maxEvents", "jobEvents", options_.jobEvents);
+    if ((options_.maxEvents || options_.runForMinutes) && !source.parameters.get<std::string>("shard", "").empty()) {
+      throw InputError("{}: a shard that is not given by --shard takes neither --maxEvents nor --runForMinutes",
+                       source.places.at("shard"));
+    }
+  }
+
   void setUpSource() {
     const auto source = std::ranges::find_if(job_, [&](const ModuleConfig& module) {
       return dynamic_cast<const Source*>(&inspect(module).worker->module()) != nullptr;
@@ -178,7 +205,8 @@ class Assembly {
     if (source->parameters.contains("data")) source->parameters.set("data", data_);
 
     if (!options_.hits.empty()) set(*source, "--hits", {{"file", options_.hits}});
-    if (!options_.events.empty()) set(*source, "--events", {{"events", options_.events}});
+    setInput(*source);
+    selectEvents(*source);
     if (!options_.saveFailed.empty()) set(*source, "--saveFailed", {{"saveFailed", options_.saveFailed}});
     if (options_.empty) job_ = Job{*source};
     if (options_.hits.empty()) return;

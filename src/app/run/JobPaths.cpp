@@ -9,7 +9,7 @@
 #include "pixel/CablingMap.h"
 #include "pixel/FedList.h"
 #include "pixel/Gains.h"
-#include "pixel/RawFile.h"
+#include "pixel/RawIndex.h"
 
 namespace hitstream {
 namespace {
@@ -53,6 +53,7 @@ class FileUses {
   explicit FileUses(const Options& options) {
     for (const std::string& file : options.job.files) add(inputs_, "--config", file);
     add(inputs_, "--hits", options.hits);
+    for (const std::string& file : options.input) addRawInput("--input", file);
     const std::string& named = options.data.empty() ? options.job.data : options.data;
     addDataDirectory(inputs_, "the job", named.empty() ? options.defaultData : named);
     // These count even if the job turns out to be wrong, since the JSON is written then too.
@@ -74,7 +75,9 @@ class FileUses {
       if (type == reader.type) add(inputs_, user, data / reader.file);
     }
     if (type == "RawSource") {
-      add(inputs_, user, data / pixel::kRawFileName);
+      addRawInput(user, data / pixel::kRawFileName);
+      std::istringstream files(textParameter(module, "input"));
+      for (std::string file; std::getline(files, file);) addRawInput(user, file);
       addDataDirectory(outputs_, user, textParameter(module, "saveFailed"));
     } else if (type == "BeamSpotFile") {
       std::istringstream changes(textParameter(module, "changes"));
@@ -117,6 +120,13 @@ class FileUses {
 
   static void add(Uses& uses, const std::string& user, const fs::path& path) {
     if (!path.empty()) uses.push_back({user, path});
+  }
+
+  void addRawInput(const std::string& user, const std::string& file) {
+    if (file.empty()) return;
+    // The shell may have opened a file as standard input.
+    add(inputs_, user, file == pixel::kStandardInput ? "/dev/stdin" : file);
+    add(inputs_, user, pixel::RawIndex::sidecarOf(file));
   }
 
   static void addAll(Uses& uses, const std::string& user, const fs::path& directory,

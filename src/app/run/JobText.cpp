@@ -42,10 +42,19 @@ std::string explain(const About& about) {
 
 enum class Purpose : std::uint8_t { Dump, Provenance };
 
+/// The parameters of a source that differ between the parts of one job, or between ways to read the same events.
+constexpr std::array kReadingParameters{"input",      "preload", "preloadLimit", "readers",
+                                        "skipEvents", "shard",   "jobEvents"};
+
 bool isLeftOut(const ModuleConfig& module, const ParameterInfo& parameter, const std::string& data, Purpose purpose) {
   if (parameter.name == "data" && parameter.value == Parameters::Value(data)) return true;
   const bool records = module.type == "Hdf5Output" || module.type == "Histograms";
   if ((parameter.name == "job" || parameter.name == "conditions") && records) return true;
+  if (isShippedSource(module) && std::ranges::count(kReadingParameters, parameter.name) != 0) {
+    // A dump does not hold --maxEvents, unless a shard's bounds follow from it.
+    return purpose == Purpose::Provenance ||
+           (parameter.name == "jobEvents" && module.parameters.get<std::string>("shard", "").empty());
+  }
   return purpose == Purpose::Provenance && parameter.name == "saveFailed";
 }
 
@@ -94,6 +103,8 @@ const char* shapeOf(const Schedule::Node& node) {
 }
 
 }  // namespace
+
+bool isShippedSource(const ModuleConfig& module) { return module.type == "RawSource" || module.type == "HitsSource"; }
 
 std::string literal(std::string_view text) {
   std::string result = "\"";

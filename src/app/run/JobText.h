@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "app/run/JobFile.h"
+#include "framework/Job.h"
 
 namespace hitstream {
 
@@ -22,7 +23,11 @@ std::string valueText(const Parameters::Value& value);
 /// data directory.
 std::string dumpJob(const Schedule& schedule, const JobFile& settings, const std::string& data);
 
-/// A job file with only what decides the results: no outputs, transfers, threads or directories.
+/// Whether it is one of the sources that come with Hitstream, which can skip events and take a shard.
+bool isShippedSource(const ModuleConfig& module);
+
+/// A job file with only what decides the results: no outputs, transfers, threads or directories, and nothing of how
+/// the events are read or which part of them a process takes.
 std::string provenance(const Schedule& schedule, const std::string& data);
 
 /// The flow of products and conditions, for Graphviz.

@@ -112,6 +112,19 @@ void declareResources(CLI::App& group, Options& options) {
 void declareEvents(CLI::App& group, Options& options) {
   addText(group, "--data", options.data, "DIR",
           "The data directory (default: data beside the program, or else the built-in sample)");
+  group
+      .add_option("--input", options.input,
+                  "Stream these raw events in place of raw.bin: plain or zstd files, pipes, or - for standard input")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->type_name("FILE");
+  group.add_flag("--preload", options.preload, "Hold --input in memory, as is the default for raw.bin");
+  group
+      .add_option_function<std::uint64_t>(
+          "--preloadLimit",
+          [&](std::uint64_t bytes) { options.preloadLimit = std::min<std::uint64_t>(bytes, kLargest); },
+          "Stream an input larger than this, as in 8GiB; 0 = always (default: half of the memory available)")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
   addInteger(
       group, "--warmupEvents", -kLargest, kLargest,
       [&](std::int64_t value) { options.warmupEvents = static_cast<std::uint64_t>(std::max<std::int64_t>(0, value)); },
@@ -121,6 +134,9 @@ void declareEvents(CLI::App& group, Options& options) {
   addInteger(group, "--runForMinutes", -kLargest, kMaxMinutes, into(options.runForMinutes),
              "Run whole passes for this long, in place of --maxEvents");
   addText(group, "--events", options.events, "LIST", "Run only these events, as in 3,7-9");
+  addInteger(group, "--skipEvents", 0, kLargest, into(options.skipEvents),
+             "Leave out the first events; the others keep their numbers (default 0)");
+  addText(group, "--shard", options.shard, "I/N", "Run part I, from 0, of N equal parts of the job");
   addText(group, "--hits", options.hits, "FILE", "Start from a CSV table of hits, with the geometry of --data");
 }
 
@@ -194,6 +210,8 @@ void refuseWhatNeedsRawData(const Options& options) {
   const auto refuse = [](bool given, const char* flag) {
     if (given) throw InputError("{} needs raw data, which --hits replaces", flag);
   };
+  refuse(!options.input.empty(), "--input");
+  refuse(options.preloadLimit.has_value(), "--preloadLimit");
   refuse(options.validation, "--validation");
   refuse(options.histogram, "--histogram");
   refuse(options.empty, "--empty");
@@ -212,6 +230,17 @@ void checkReportFile(const char* flag, const std::string& file) {
     throw InputError("{} needs a plain file, which {} is not", flag, file);
 }
 
+void completeEvents(Options& options) {
+  for (const std::string& file : options.input) {
+    if (file.empty() || file.starts_with("--")) throw InputError("--input needs a value");
+    if (file.find('\n') != std::string::npos) throw InputError("--input cannot take a name with a line break");
+  }
+  options.jobEvents = options.maxEvents;
+  if (options.shard.empty()) return;
+  if (options.runForMinutes) throw InputError("--shard and --runForMinutes exclude each other");
+  options.maxEvents.reset();
+}
+
 void complete(Options& options, const char* invokedAs) {
   if (!options.hits.empty()) refuseWhatNeedsRawData(options);
   if (options.output.empty() && (!options.keep.empty() || options.overwrite)) {
@@ -219,6 +248,7 @@ void complete(Options& options, const char* invokedAs) {
   }
   if (options.maxEvents && options.runForMinutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
+  completeEvents(options);
   if (options.empty && !(options.csv.empty() && options.writeExpected.empty() && options.output.empty())) {
     throw InputError("--empty leaves no results to write");
   }

@@ -39,6 +39,13 @@ struct Options {
   std::string data;
   /// For a job that names no data directory.
   std::string defaultData;
+  std::vector<std::string> input;
+  bool preload = false;
+  std::optional<std::uint64_t> preloadLimit;
+  std::optional<std::uint64_t> skipEvents;
+  std::string shard;
+  /// --maxEvents as it was given. With --shard it is the length of all shards together, and maxEvents is empty.
+  std::optional<std::uint64_t> jobEvents;
   std::uint64_t warmupEvents = 0;
   std::optional<std::uint64_t> maxEvents;
   std::optional<std::uint64_t> runForMinutes;

@@ -2,6 +2,7 @@ hitstream_program(hitstream
   SOURCES
     main.cpp
     Generate.cpp
+    Index.cpp
     Subcommand.cpp
     Jobs.cpp
     compare/Check.cpp

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/EventSelection.h"
+#include "pixel/RawIndex.h"
+
+namespace hitstream::pixel {
+
+/// Several files or pipes as one row of events, which ends at the first damage. One thread at a time may use it, but
+/// any may ask for extent().
+class RawInput {
+ public:
+  /// Checks that the files can be read, and loads the indices that they have. Throws InputError.
+  RawInput(const std::vector<std::string>& paths, unsigned threads);
+
+  /// For messages.
+  std::string name() const;
+  /// The name of a part that can be read only once, if there is one.
+  std::optional<std::string> pipe() const;
+  bool isOnePlainFile() const;
+  /// Of the files, as they are stored.
+  std::uint64_t storedBytes() const;
+
+  /// From now on, this flag ends a wait or a search with ReadCancelled.
+  void cancelBy(const std::atomic<bool>& flag);
+
+  /// Indexes every file, and saves the indices where it can. `need` says what for, should a part be a pipe.
+  void measure(std::string_view need);
+  /// Known once the end has been seen, or every file has an index.
+  std::optional<InputExtent> extent() const;
+  /// The error that tells of the cut, or that there is no event. Empty if there is nothing to tell.
+  const std::string& fault() const { return fault_; }
+
+  /// The event with this entry, or nothing if the input has fewer. The caller means to take `run` in a row from here.
+  std::optional<HeldEvent> read(std::uint64_t entry, std::uint64_t run);
+  /// Notes if the last event read was the last of its file. It never waits for a pipe.
+  void lookForEnd();
+
+ private:
+  struct Part {
+    std::string path;
+    bool pipe = false;
+    bool compressed = false;
+    std::uint64_t storedBytes = 0;
+    std::optional<RawIndex> index{};
+    std::optional<std::uint64_t> events{};
+    /// As RawReader tells it.
+    std::string fault{};
+
+    std::string name() const { return path == kStandardInput ? "standard input" : path; }
+  };
+
+  void turnToPartOf(std::uint64_t entry);
+  /// Reads the event `wanted` of the current part, or else one on the way to it. Nothing if the part ends.
+  std::optional<HeldEvent> advance(std::uint64_t wanted, std::uint64_t run);
+  void endPart(std::string fault);
+  void sumUp();
+
+  std::vector<Part> parts_;
+  ReaderOptions options_;
+  std::string fault_;
+  mutable std::mutex mutex_;
+  std::optional<InputExtent> extent_;
+
+  std::size_t part_ = 0;
+  /// The events in the parts before it.
+  std::uint64_t before_ = 0;
+  std::optional<RawReader> reader_;
+  /// The event of the part that the reader is at. Unknown after a seek that was cancelled.
+  std::optional<std::uint64_t> next_;
+};
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,179 @@
+#include "ReadAhead.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace hitstream::pixel {
+namespace {
+
+/// The thread stops when it is ahead by this much memory, and by kAheadPerEventInFlight events as well.
+constexpr std::uint64_t kAheadBytes = 3 * kChunkBytes;
+/// More than 1, so that batches grow until they are full.
+constexpr std::uint64_t kAheadPerEventInFlight = 2;
+/// It goes on when one in this many of those events has started.
+constexpr std::uint64_t kWakeFraction = 4;
+/// The most events from the oldest in flight to the last read.
+constexpr std::size_t kPlaces = 8192;
+constexpr std::chrono::microseconds kBusyPlaceNap{200};
+/// How far it looks for the end of a row of events. That bounds what a file is asked for in advance.
+constexpr std::uint64_t kLongestRow = 4096;
+constexpr std::size_t kKeptForWarmUp = 16;
+
+}  // namespace
+
+ReadAhead::ReadAhead(RawInput& input, const EventSelection& selection)
+    : input_(input), selection_(selection), repeatable_(!input.pipe()), places_(kPlaces) {
+  input_.cancelBy(cancel_);
+}
+
+ReadAhead::~ReadAhead() { join(); }
+
+void ReadAhead::join() {
+  if (!thread_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    cancel_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+  cancel_ = false;
+}
+
+void ReadAhead::stop() {
+  join();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void ReadAhead::start(const Source::Request& request) {
+  stop();
+  for (std::uint64_t ordinal = taken_; ordinal < published_; ++ordinal) retire({.ordinal = ordinal});
+  request_ = request;
+  rowEnd_ = 0;
+  published_ = taken_ = retired_ = wakeAt_ = 0;
+  ended_ = false;
+  thread_ = std::thread([this] { run(); });
+}
+
+Source::Supply ReadAhead::supply() const {
+  const bool ended = ended_;
+  return {request_.first + published_, ended};
+}
+
+EventId ReadAhead::take(std::uint64_t position) {
+  const Item& item = places_[(position - request_.first) % kPlaces].item.value();
+  if (++taken_ == wakeAt_) {
+    const std::scoped_lock lock(mutex_);
+    wake_.notify_one();
+  }
+  return {item.number, item.entry};
+}
+
+const RawEvent& ReadAhead::event(const EventId& id) const {
+  return places_[id.ordinal % kPlaces].item.value().held.event;
+}
+
+void ReadAhead::retire(const EventId& id) {
+  Place& place = places_[id.ordinal % kPlaces];
+  place.item.reset();
+  place.busy.store(false, std::memory_order_release);
+  ++retired_;
+}
+
+bool ReadAhead::isInRequest(std::uint64_t position) const {
+  const std::optional<std::uint64_t> size = selection_.size(input_.extent());
+  if (size == 0) return false;
+  if (request_.count) return position - request_.first < *request_.count;
+  return !size || position < *size;
+}
+
+void ReadAhead::run() {
+  try {
+    for (std::uint64_t ordinal = 0; isInRequest(request_.first + ordinal); ++ordinal) {
+      if (!waitForRoom(ordinal)) return;
+      std::optional<Item> item = fetch(request_.first + ordinal);
+      if (!item) {
+        ended_ = true;
+        return;
+      }
+      publish(ordinal, std::move(*item));
+    }
+    input_.lookForEnd();
+    // A run that began before the size was known waits for this.
+    if (input_.extent()) ended_ = true;
+  } catch (const ReadCancelled&) {
+    return;
+  } catch (...) {
+    failure_ = std::current_exception();
+    ended_ = true;
+  }
+}
+
+std::optional<ReadAhead::Item> ReadAhead::fetch(std::uint64_t position) {
+  if (position < kept_.size()) return kept_[position];
+  if (repeatable_ || !request_.warmUp) return read(position);
+  if (position < kKeptForWarmUp && position == kept_.size()) {
+    if (std::optional<Item> item = read(position)) return kept_.emplace_back(std::move(*item));
+  }
+  if (kept_.empty()) return std::nullopt;
+  return kept_[position % kept_.size()];
+}
+
+std::optional<ReadAhead::Item> ReadAhead::read(std::uint64_t position) {
+  const std::uint64_t number = selection_.number(position);
+  rowEnd_ = std::max(rowEnd_, position + 1);
+  while (rowEnd_ - position < kLongestRow && selection_.number(rowEnd_) == number + (rowEnd_ - position) &&
+         isInRequest(rowEnd_)) {
+    ++rowEnd_;
+  }
+  const std::optional<EventList>& list = selection_.list();
+  const bool listRepeats = list && selection_.place(position) >= list->size();
+  if (repeatable_ || !listRepeats) {
+    if (auto held = input_.read(number - 1, rowEnd_ - position)) return Item{std::move(*held), number, number - 1};
+  }
+  const std::optional<InputExtent> extent = input_.extent();
+  const bool sound = extent && !extent->cut;
+  if (sound && (extent->events == 0 || !isInRequest(position))) return std::nullopt;
+  if (sound && repeatable_) {
+    const std::uint64_t entry = (number - 1) % extent->events;
+    if (auto held = input_.read(entry, rowEnd_ - position)) return Item{std::move(*held), number, entry};
+  }
+  ranDry_ = ranDry_ || !request_.warmUp;
+  return std::nullopt;
+}
+
+bool ReadAhead::waitForRoom(std::uint64_t ordinal) {
+  while (!cancel_) {
+    const std::uint64_t taken = taken_;
+    mostInFlight_ = std::max(mostInFlight_, taken - std::min<std::uint64_t>(taken, retired_));
+    const std::uint64_t ahead = ordinal - taken;
+    const bool farAhead = ahead > kAheadPerEventInFlight * mostInFlight_ &&
+                          (ahead >= kPlaces / 2 || bytes_ - places_[taken % kPlaces].bytesBefore >= kAheadBytes);
+    if (farAhead) {
+      const std::uint64_t wakeAt = taken + std::max<std::uint64_t>(1, ahead / kWakeFraction);
+      std::unique_lock lock(mutex_);
+      wakeAt_ = wakeAt;
+      wake_.wait(lock, [&] { return cancel_ || taken_ >= wakeAt; });
+    } else if (places_[ordinal % kPlaces].busy.load(std::memory_order_acquire)) {
+      std::this_thread::sleep_for(kBusyPlaceNap);
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+void ReadAhead::publish(std::uint64_t ordinal, Item item) {
+  const RawEvent& event = item.held.event;
+  sawEvent_ = true;
+  sawFragment_ = sawFragment_ || event.hasFragments();
+  Place& place = places_[ordinal % kPlaces];
+  place.bytesBefore = bytes_;
+  // An event keeps its whole block alive.
+  const std::byte* block = item.held.memory.get();
+  if (std::exchange(lastBlock_, block) != block) bytes_ += std::max(kChunkBytes, event.bytes().size());
+  place.item = std::move(item);
+  place.busy.store(true, std::memory_order_relaxed);
+  published_ = ordinal + 1;
+}
+
+}  // namespace hitstream::pixel

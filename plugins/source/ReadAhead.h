@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "RawInput.h"
+#include "framework/Module.h"
+
+namespace hitstream::pixel {
+
+/// Reads the events of a run on a thread of its own, a bounded way ahead of the workers.
+///
+/// The bound is on the events that have not started. Those in flight do not count, so no number of streams or size of
+/// batch can starve the workers. They take a lock only to wake the thread, or to give back a block.
+class ReadAhead {
+ public:
+  /// Both must outlive it. Nobody else may read `input` between start() and stop().
+  ReadAhead(RawInput& input, const EventSelection& selection);
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead();
+
+  /// These two throw what has made the thread fail, if that was not the input's fault().
+  void start(const Source::Request& request);
+  void stop();
+
+  /// Any thread may call these four, which serve those of a Source. take() is called once for each position.
+  Source::Supply supply() const;
+  EventId take(std::uint64_t position);
+  const RawEvent& event(const EventId& id) const;
+  void retire(const EventId& id);
+
+  /// After stop(): whether a timed run asked for an event that a cut, or the end of a pipe, kept from it.
+  bool ranDry() const { return ranDry_; }
+  /// After stop(): whether events were read, and none had a fragment.
+  bool sawOnlyZeros() const { return sawEvent_ && !sawFragment_; }
+
+ private:
+  struct Item {
+    HeldEvent held;
+    std::uint64_t number;
+    std::uint64_t entry;
+  };
+
+  struct Place {
+    std::optional<Item> item;
+    /// The memory of the run's events before this one.
+    std::uint64_t bytesBefore = 0;
+    std::atomic<bool> busy{false};
+  };
+
+  void join();
+  void run();
+  std::optional<Item> fetch(std::uint64_t position);
+  std::optional<Item> read(std::uint64_t position);
+  bool isInRequest(std::uint64_t position) const;
+  /// Returns false if it was cancelled.
+  bool waitForRoom(std::uint64_t ordinal);
+  void publish(std::uint64_t ordinal, Item item);
+
+  RawInput& input_;
+  const EventSelection& selection_;
+  bool repeatable_;
+  Source::Request request_;
+  /// A ring, by ordinal.
+  std::vector<Place> places_;
+
+  // The thread's own.
+  /// The first events of a pipe, which serve the warm-up and then the timed run.
+  std::vector<Item> kept_;
+  /// The positions before this one have numbers in a row.
+  std::uint64_t rowEnd_ = 0;
+  std::uint64_t bytes_ = 0;
+  const std::byte* lastBlock_ = nullptr;
+  std::uint64_t mostInFlight_ = 0;
+  bool ranDry_ = false;
+  bool sawEvent_ = false;
+  bool sawFragment_ = false;
+  std::exception_ptr failure_;
+
+  // These count the events of the run.
+  std::atomic<std::uint64_t> published_{0};
+  std::atomic<std::uint64_t> taken_{0};
+  std::atomic<std::uint64_t> retired_{0};
+  std::atomic<std::uint64_t> wakeAt_{0};
+  std::atomic<bool> ended_{false};
+  std::atomic<bool> cancel_{false};
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::thread thread_;
+};
+
+}  // namespace hitstream::pixel

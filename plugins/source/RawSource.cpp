@@ -19,8 +19,9 @@ namespace hitstream::pixel {
 namespace {
 namespace fs = std::filesystem;
 
-/// More threads than this gain nothing on a file in the page cache.
-constexpr unsigned kMostReaders = 6;
+/// By default there is a reading thread for each stream, within these bounds. One copies several GB/s from the cache.
+constexpr unsigned kFewestReaders = 2;
+constexpr unsigned kMostReaders = 8;
 constexpr unsigned kReadersCeiling = 64;
 /// By default an input may take one in this many of the bytes available.
 constexpr std::uint64_t kMemoryShare = 2;
@@ -34,7 +35,8 @@ class RawSource : public Source {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
-    input_ = std::make_unique<RawInput>(paths(), readers_ != 0 ? readers_ : std::min(slots_, kMostReaders));
+    input_ = std::make_unique<RawInput>(paths(),
+                                        readers_ != 0 ? readers_ : std::clamp(slots_, kFewestReaders, kMostReaders));
     if (selection_.sharded()) {
       input_->measure("a shard");
       selection_.split(extent().value_or(InputExtent{}));

@@ -11,7 +11,7 @@ import threading
 import h5py
 import pytest
 
-from places import run
+from places import ROOT, run
 from programs import (
     HITSTREAM,
     SAMPLE,
@@ -226,6 +226,17 @@ def test_a_cut_fails_only_the_jobs_that_reach_it(tmp_path):
     assert not (tmp_path / "none" / "events.csv").exists()
     assert_refused(run(HITSTREAM, "index", path), where)
     assert not list(tmp_path.glob("*.index"))
+
+
+def test_frames_of_zstd_and_pzstd(tmp_path):
+    """The file holds two events compressed by zstd, and then the same three times by pzstd."""
+    seeds = ROOT / "test" / "fuzz" / "seeds" / "RawStream"
+    compressed = write(tmp_path / "raw.zst", (seeds / "frames.zst").read_bytes())
+    plain = write(tmp_path / "raw", (seeds / "two-events").read_bytes() * 4)
+    assert f"8 events, {plain.stat().st_size} bytes in 2 zstd frames" in succeed(HITSTREAM, "index", compressed)
+    for path in (compressed, plain):
+        serial("--input", path, "--skipEvents", 3, "--csv", tmp_path / f"{path.name}.csv")
+    assert tables(tmp_path / "raw.zst.csv") == tables(tmp_path / "raw.csv")
 
 
 def test_a_wrong_zstd_checksum_fails_the_job(tmp_path):

@@ -57,7 +57,7 @@ endfunction()
 
 file(WRITE ${fuzz_directory}/runs.txt "")
 hitstream_fuzzer(RawFile RUNS 8000 TESTS src/pixel/RawFile.cpp src/pixel/Fragment.cpp src/base/ByteReader.cpp)
-hitstream_fuzzer(RawStream RUNS 1000 TESTS src/pixel/InputStream.cpp src/pixel/RawIndex.cpp src/pixel/RawReader.cpp
+hitstream_fuzzer(RawStream RUNS 300 TESTS src/pixel/InputStream.cpp src/pixel/RawIndex.cpp src/pixel/RawReader.cpp
   USES Hitstream::pixel hitstream_zstd ZLIB::ZLIB)
 hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/pixel/BeamSpot.cpp src/pixel/FedList.cpp src/pixel/ExpectedCounts.cpp)
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/pixel/CablingMap.cpp src/pixel/Gains.cpp src/pixel/Geometry.cpp

@@ -22,6 +22,13 @@ std::uint64_t crcOf(std::span<const std::byte> bytes) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
+/// Permissions do not stop root, as whom jobs in containers run, from writing into an archive.
+bool isInProtectedDirectory(const std::string& file) {
+  struct stat status{};
+  return stat(std::filesystem::absolute(file).parent_path().c_str(), &status) == 0 &&
+         (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
+}
+
 }  // namespace
 
 RawIndex::Stamp RawIndex::Stamp::of(const std::string& file) {
@@ -102,6 +109,7 @@ void RawIndex::save() const {
   if (file_.starts_with("/dev/std") || file_.starts_with("/dev/fd/")) {
     throw InputError("{} cannot have an index; name the file itself", file_);
   }
+  if (isInProtectedDirectory(file_)) throw InputError("cannot write {}: its directory is read-only", sidecarOf(file_));
   std::vector<std::uint64_t> words{std::bit_cast<std::uint64_t>(kIndexMagic),
                                    kIndexVersion,
                                    stamp_.size,

@@ -330,12 +330,13 @@ def test_a_stale_or_damaged_index_is_made_anew(tmp_path):
     assert_refused(run(SERIAL, "--input", path, sidecar), "is an index")
 
 
-def test_an_index_that_cannot_be_saved(tmp_path):
-    path = write(tmp_path / "raw", packed(1, 4))
-    (tmp_path / "raw.index").mkdir()
-    assert job(tmp_path, "--input", path, "--shard", "1/2") == expected([3, 4])
-    assert_refused(run(HITSTREAM, "index", path), "cannot write")
-    assert not list(tmp_path.glob("*.part"))
+def test_a_read_only_directory_gets_no_index(tmp_path, small):
+    before = sorted(small.iterdir())
+    small.chmod(0o555)
+    assert job(tmp_path, "--data", small, "--shard", "1/4") == expected([4, 5, 6])
+    assert_refused(run(HITSTREAM, "index", small), "cannot write", "read-only")
+    assert sorted(small.iterdir()) == before
+    small.chmod(0o755)
 
 
 @pytest.mark.skipif(is_sanitized(), reason="a sanitizer keeps freed memory")

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Hitstream VERSION 0.1.0 LANGUAGES CXX)
 
 option(HITSTREAM_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(HITSTREAM_MPI "Build the library for --mpi if MPI is found" ON)
 option(HITSTREAM_TESTS "Build the tests" ON)
 option(HITSTREAM_WERROR "Treat warnings as errors" OFF)
 set(HITSTREAM_SANITIZE "" CACHE STRING "Value of -fsanitize= for host code")

@@ -1,2 +1,3 @@
 add_subdirectory(run)
+add_subdirectory(ranges)
 add_subdirectory(tool)

@@ -3,12 +3,20 @@
 #include <atomic>
 #include <cstdio>
 
+#include "base/LogVoice.h"
 #include "base/StatusLine.h"
 
 namespace hitstream {
 namespace {
 
 std::atomic<bool> statusShown{false};
+std::atomic<bool> linesMuted{false};
+
+/// Guarded by the lock of standard output.
+std::string& linePrefix() {
+  static std::string prefix;
+  return prefix;
+}
 
 // There is nowhere left to report a failure to write a report.
 void put(std::string_view text, std::FILE* stream) {
@@ -22,11 +30,21 @@ void eraseStatus() {
 }  // namespace
 
 void printLine(std::string_view text) noexcept {
+  if (linesMuted) return;
   flockfile(stdout);
   eraseStatus();
+  put(linePrefix(), stdout);
   put(text, stdout);
   put("\n", stdout);
   static_cast<void>(std::fflush(stdout));
+  funlockfile(stdout);
+}
+
+void muteLines(bool muted) noexcept { linesMuted = muted; }
+
+void prefixLines(std::string prefix) {
+  flockfile(stdout);
+  linePrefix() = std::move(prefix);
   funlockfile(stdout);
 }
 

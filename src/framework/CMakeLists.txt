@@ -1,6 +1,6 @@
 hitstream_layer(framework
-  SOURCES Declarations.cpp ESProduct.cpp EventFeed.cpp EventProcessor.cpp Module.cpp Part.cpp Poller.cpp
-          Registry.cpp Schedule.cpp Slot.cpp Step.cpp Watchdog.cpp WorkerPool.cpp
+  SOURCES Declarations.cpp Division.cpp ESProduct.cpp EventFeed.cpp EventProcessor.cpp Module.cpp Part.cpp
+          Poller.cpp Registry.cpp Schedule.cpp Slot.cpp Step.cpp Watchdog.cpp WorkerPool.cpp
   USES Hitstream::device
   PRIVATE_USES TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 

@@ -8,6 +8,7 @@
 
 #include "base/Log.h"
 #include "device/KernelFault.h"
+#include "framework/Division.h"
 #include "framework/InputCut.h"
 #include "framework/Poller.h"
 #include "framework/Watchdog.h"
@@ -54,6 +55,7 @@ class EventProcessor::Engine {
         poller_(
             slotCount(), [this](unsigned slot, bool thorough) { return waitIsOver(runners_[slot], thorough); },
             [this](unsigned slot) { pool_.enqueue(slot); }) {
+    if (options_.share != Share::Whole) division_.emplace(schedule_, options_.share == Share::RangesAndGathering);
     schedule_.begin();
     for (unsigned i = 0; i < slotCount(); ++i) {
       runners_[i].batchSize = options_.batchSize;
@@ -63,6 +65,8 @@ class EventProcessor::Engine {
 
   const Schedule& schedule() const { return schedule_; }
   RunResult run(const RunLength& length);
+  RunResult runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder);
+  Tally gather(const std::filesystem::path& folder);
   void finish();
 
  private:
@@ -105,6 +109,7 @@ class EventProcessor::Engine {
 
   ProcessorOptions options_;
   Schedule schedule_;
+  std::optional<Division> division_;
   std::vector<Runner> runners_;
   std::optional<EventFeed> feed_;
   JobEnd end_;
@@ -145,8 +150,24 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) throwFailure();
   for (Runner& runner : runners_) result.tally += runner.slot->takeTally();
   result.interrupted = feed_->cutShort();
-  end_ = {length.warmUp ? 0 : result.tally.events, result.interrupted};
+  if (!division_) end_ = {length.warmUp ? 0 : result.tally.events, result.interrupted};
   return result;
+}
+
+RunResult EventProcessor::Engine::runRange(std::uint64_t first, std::uint64_t events,
+                                           const std::filesystem::path& folder) {
+  if (!division_) throw Error("a processor of a whole job cannot run a range");
+  division_->beginRange(folder);
+  RunResult result = events == 0 ? RunResult{} : run({.events = events, .first = first});
+  division_->endRange(folder, result.tally);
+  return result;
+}
+
+Tally EventProcessor::Engine::gather(const std::filesystem::path& folder) {
+  if (options_.share != Share::RangesAndGathering) throw Error("this processor is not the one that gathers");
+  Tally tally = division_->gather(folder);
+  end_.events += tally.events;
+  return tally;
 }
 
 void EventProcessor::Engine::supervise() {
@@ -339,6 +360,10 @@ EventProcessor::~EventProcessor() = default;
 
 const Schedule& EventProcessor::schedule() const { return engine_->schedule(); }
 RunResult EventProcessor::run(const RunLength& length) { return engine_->run(length); }
+RunResult EventProcessor::runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder) {
+  return engine_->runRange(first, events, folder);
+}
+Tally EventProcessor::gather(const std::filesystem::path& folder) { return engine_->gather(folder); }
 void EventProcessor::finish() { engine_->finish(); }
 
 }  // namespace hitstream

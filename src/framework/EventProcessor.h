@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "framework/Slot.h"
 
 namespace hitstream {
+
+/// What one process does of a job. See Divisible.
+enum class Share : std::uint8_t { Whole, Ranges, RangesAndGathering };
 
 struct ProcessorOptions {
   /// At most this many steps run at once.
@@ -27,6 +31,7 @@ struct ProcessorOptions {
   const std::atomic<bool>* stop = nullptr;
   /// Called on the thread of run(), several times a second, with the events finished so far.
   std::function<void(std::uint64_t)> progress{};
+  Share share = Share::Whole;
 };
 
 struct RunResult {
@@ -53,6 +58,13 @@ class EventProcessor {
   /// Processes events: any number of warm-ups, then one timed run. After a failure no further event starts, those in
   /// flight are drained, and the first failure is thrown.
   RunResult run(const RunLength& length = {});
+
+  /// For a job that is done in ranges: processes the events from the position `first` on, and leaves what they add in
+  /// the empty `folder`. An interrupted range holds the first of its events, as many as the tally says.
+  RunResult runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder);
+
+  /// Adds a folder that runRange() of any process has filled, and returns its tally.
+  Tally gather(const std::filesystem::path& folder);
 
   /// Calls finish() of each module, in order.
   void finish();

@@ -6,7 +6,7 @@
 #include "framework/Registry.h"
 
 /// Changes whenever a plugin must be compiled again.
-#define HITSTREAM_INTERFACE_VERSION 1
+#define HITSTREAM_INTERFACE_VERSION 2
 
 /// Starts the function in which a plugin adds its modules:
 ///

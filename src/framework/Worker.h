@@ -23,6 +23,8 @@ class Worker {
   virtual bool seesEvents() const = 0;
   virtual bool hasAcquire() const = 0;
   virtual bool isFilter() const = 0;
+  /// Whether it overrides Module::finish().
+  virtual bool hasFinish() const = 0;
 
   /// Returns what is to be passed to produce().
   virtual Boxed acquire(Step& step) const = 0;
@@ -50,6 +52,9 @@ concept Acquires = requires(const M module, Step& step) { module.acquire(step); 
 
 template <class M>
 concept NamesProduce = requires { &M::produce; };
+
+template <class M>
+concept InheritsFinish = std::same_as<decltype(&M::finish), decltype(&Module::finish)>;
 
 template <class T>
 std::tuple<T> asTuple(T value) {
@@ -96,6 +101,7 @@ class WorkerFor final : public Worker {
   bool seesEvents() const override { return NamesProduce<M>; }
   bool hasAcquire() const override { return Acquires<M>; }
   bool isFilter() const override { return std::same_as<Verdict, bool>; }
+  bool hasFinish() const override { return !InheritsFinish<M>; }
 
   Boxed acquire(Step& step) const override { return box(callAcquire(module_, step)); }
 

@@ -1,7 +1,6 @@
 #include "app/run/Devices.h"
 
-#include <numeric>
-
+#include "app/run/GpuBinding.h"
 #include "base/Log.h"
 #include "device/Gpus.h"
 #include "device/HostDriver.h"
@@ -10,7 +9,7 @@ namespace hitstream {
 namespace {
 
 /// Empty if the job is to run on the CPU.
-std::vector<int> chooseGpus(const Options& options) {
+std::vector<int> chooseGpus(const Options& options, NodePlace place) {
   if (options.backend == BackendChoice::Cpu) {
     if (!options.devices.empty()) throw InputError("--devices names GPUs, but --backend cpu uses none");
     if (options.program == Program::Cuda) report("Found 0 devices\nUsing the CPU backend, as asked.");
@@ -24,10 +23,7 @@ std::vector<int> chooseGpus(const Options& options) {
   if (survey.count == 0) throw InputError("no usable GPU: {}; --backend cpu runs on the CPU", survey.problem);
   report("Found {} devices", survey.count);
   std::vector<int> chosen = options.devices;
-  if (chosen.empty()) {
-    chosen.resize(static_cast<std::size_t>(survey.count));
-    std::iota(chosen.begin(), chosen.end(), 0);
-  }
+  if (chosen.empty()) chosen = gpusOfRank(place, static_cast<unsigned>(survey.count));
   for (const int ordinal : chosen) {
     if (ordinal < 0 || ordinal >= survey.count) {
       throw InputError("--devices names GPU {}, but the visible ones are 0 to {}", ordinal, survey.count - 1);
@@ -42,9 +38,9 @@ std::vector<int> chooseGpus(const Options& options) {
 
 }  // namespace
 
-Devices startDevices(const Options& options) {
+Devices startDevices(const Options& options, NodePlace place) {
   Devices devices;
-  for (const int ordinal : chooseGpus(options)) {
+  for (const int ordinal : chooseGpus(options, place)) {
     devices.all.push_back(std::make_shared<Device>(makeCudaDriver(ordinal), options.allocator));
   }
   const std::size_t gpus = devices.all.size();

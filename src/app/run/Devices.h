@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "app/ranges/Network.h"
 #include "app/run/Options.h"
 #include "device/Device.h"
 
@@ -16,7 +17,7 @@ struct Devices {
 };
 
 /// Starts the devices that the options ask for, and prints what was found. Throws InputError if there is a driver but
-/// no usable GPU, so that nobody times the CPU by accident.
-Devices startDevices(const Options& options);
+/// no usable GPU, so that nobody times the CPU by accident. Without --devices, `place` says which GPUs to take.
+Devices startDevices(const Options& options, NodePlace place = {});
 
 }  // namespace hitstream

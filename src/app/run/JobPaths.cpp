@@ -50,6 +50,7 @@ std::string textParameter(const Declarations& module, const std::string& name) {
 
 class FileUses {
  public:
+  FileUses() = default;
   explicit FileUses(const Options& options) {
     for (const std::string& file : options.job.files) add(inputs_, "--config", file);
     add(inputs_, "--hits", options.hits);
@@ -95,6 +96,13 @@ class FileUses {
     } else if (type == "Hdf5Output" || type == "Histograms") {
       add(outputs_, user, textParameter(module, "file"));
     }
+  }
+
+  ModuleFiles files() const {
+    ModuleFiles files;
+    for (const Use& input : inputs_) files.inputs.push_back(input.path);
+    for (const Use& output : outputs_) files.outputs.push_back(output.path);
+    return files;
   }
 
   void refuseClashes() const {
@@ -152,6 +160,12 @@ void refuseFileClashes(const Options& options, const Registry& registry, const J
   FileUses uses(options);
   for (const ModuleConfig& module : job) uses.addModule(*registry.construct(module, 1).declarations);
   uses.refuseClashes();
+}
+
+ModuleFiles filesOf(const Declarations& module) {
+  FileUses uses;
+  uses.addModule(module);
+  return uses.files();
 }
 
 std::string conditionsFilesOf(const Job& job) {

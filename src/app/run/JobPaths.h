@@ -2,7 +2,9 @@
 
 // The files that a job reads and writes, as far as the shipped types of module go.
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 #include "app/run/Options.h"
 #include "framework/Job.h"
@@ -10,6 +12,7 @@
 namespace hitstream {
 
 class Registry;
+struct Declarations;
 
 /// An output would replace an input or another output. Nothing may be written after it.
 class FileClash : public InputError {
@@ -22,6 +25,13 @@ void refuseFileClashes(const Options& options);
 
 /// The same for the flags and all modules.
 void refuseFileClashes(const Options& options, const Registry& registry, const Job& job);
+
+struct ModuleFiles {
+  std::vector<std::filesystem::path> inputs;
+  std::vector<std::filesystem::path> outputs;
+};
+
+ModuleFiles filesOf(const Declarations& module);
 
 /// The path of each conditions file that a module reads, one a line.
 std::string conditionsFilesOf(const Job& job);

@@ -5,48 +5,27 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "app/ranges/Launch.h"
+#include "app/ranges/RangedJob.h"
 #include "app/run/Assembly.h"
-#include "app/run/Devices.h"
+#include "app/run/ExitStatus.h"
+#include "app/run/Instruments.h"
 #include "app/run/JobPaths.h"
 #include "app/run/JobText.h"
-#include "app/run/Latencies.h"
-#include "app/run/NvtxRanges.h"
 #include "app/run/ProgressBar.h"
 #include "app/run/Signals.h"
-#include "app/run/Summary.h"
-#include "app/run/Timing.h"
-#include "app/run/Trace.h"
 #include "base/Log.h"
-#include "device/Profiler.h"
-#include "framework/EventProcessor.h"
+#include "base/LogVoice.h"
 
 namespace hitstream {
 namespace {
-
-constexpr int kFailed = 1;
-constexpr int kEventsRefused = 2;
-constexpr int kSignalled = 128;
-
-/// Prints the exception that is being handled, and returns its text.
-std::string reportFailure() {
-  try {
-    throw;
-  } catch (const JobFailed& failure) {
-    // The reference's words, which scripts may look for.
-    report("\n----------\nCaught std::runtime_error\n{}", failure.what());
-    return failure.what();
-  } catch (...) {
-    std::string text = describe(std::current_exception());
-    printLine(text);
-    return text;
-  }
-}
 
 /// For an exception that nothing can catch: oneTBB starts threads from its own, and throws there if it cannot.
 [[noreturn]] void exitOnUncaught() {
   static std::mutex first;
   const std::scoped_lock lock(first);
   if (!std::current_exception()) std::abort();
+  muteLines(false);
   printLine(describe(std::current_exception()));
   printLine("The job cannot go on. If it is short of threads or memory, lower --numberOfThreads.");
   std::_Exit(kFailed);
@@ -57,13 +36,7 @@ class Execution {
  public:
   /// `trace` and `json` may be null.
   Execution(const Options& options, const Devices& devices, Trace* trace, JsonSummary* json)
-      : options_(options),
-        devices_(devices),
-        trace_(trace),
-        json_(json),
-        timing_(devices.slots.size()),
-        latencies_(devices.slots.size()),
-        ranges_(devices.slots.size()) {}
+      : options_(options), devices_(devices), json_(json), instruments_(options, devices, trace, json) {}
 
   RunResult run() {
     Registry registry;
@@ -76,34 +49,21 @@ class Execution {
     RunLength length{options_.maxEvents};
     if (options_.runForMinutes) length.time = std::chrono::minutes(*options_.runForMinutes);
     RunResult result = runWithProgress(processor, length);
-    const Latencies::Summary latency = latencies_.summary();
+    instruments_.record();
     if (json_ != nullptr) {
-      json_->addRun(result, processor.schedule(), devices_);
-      json_->add("latencySeconds",
-                 {{"median", latency.median}, {"percentile99", latency.percentile99}, {"maximum", latency.maximum}});
+      json_->addSpeed(result, options_.threads);
+      json_->addOutcome(result.tally, processor.schedule());
     }
     processor.finish();
     reportOutcome(result, processor.schedule());
-    if (options_.stats) reportResources(result, devices_);
-    if (options_.timing) {
-      timing_.print(result.tally.events);
-      report("Latency of an event: median {:.0f} us, 99th percentile {:.0f} us, maximum {:.0f} us",
-             1e6 * latency.median, 1e6 * latency.percentile99, 1e6 * latency.maximum);
-    }
+    instruments_.print(result, result.tally.events);
     return result;
   }
 
  private:
   ProcessorOptions processorOptions() {
-    ProcessorOptions setup{
-        options_.threads, devices_.slots, options_.eventsPerLaunch, {options_.launchMode, options_.timing}};
-    if (options_.timing) setup.monitors.push_back(&timing_);
-    if (options_.timing || json_ != nullptr) setup.monitors.push_back(&latencies_);
-    if (trace_ != nullptr) setup.monitors.push_back(trace_);
-    if (profiler::attached()) setup.monitors.push_back(&ranges_);
+    ProcessorOptions setup = instruments_.processorOptions();
     if (ProgressBar::wanted()) setup.progress = [this](std::uint64_t finished) { bar_->show(finished); };
-    setup.watchdog = std::chrono::duration<double>(options_.watchdogSeconds);
-    setup.stop = &catchStopSignals();
     return setup;
   }
 
@@ -111,9 +71,7 @@ class Execution {
     const auto events = options_.maxEvents ? options_.maxEvents : source.size();
     std::string length = events ? fmt::format("{} events", *events) : "all events";
     if (options_.runForMinutes) length = fmt::format("for about {} minutes", *options_.runForMinutes);
-    report("Processing {},{} with {} concurrent events and {} threads.", length,
-           options_.warmupEvents != 0 ? fmt::format(" after {} events of warm up,", options_.warmupEvents) : "",
-           devices_.slots.size() * options_.eventsPerLaunch, options_.threads);
+    reportStart(length, options_.warmupEvents, devices_.slots.size() * options_.eventsPerLaunch, options_.threads);
   }
 
   RunResult runWithProgress(EventProcessor& processor, const RunLength& length) {
@@ -126,11 +84,8 @@ class Execution {
 
   const Options& options_;
   const Devices& devices_;
-  Trace* trace_;
   JsonSummary* json_;
-  Timing timing_;
-  Latencies latencies_;
-  NvtxRanges ranges_;
+  Instruments instruments_;
   std::optional<ProgressBar> bar_;
 };
 
@@ -181,7 +136,11 @@ int runProgram(Program program, int argc, const char* const* argv) noexcept {
   try {
     const auto options = parseOptions(program, argc, argv);
     if (!options) return 0;
-    return options->dumpConfig ? dump(*options) : run(*options);
+    if (options->dumpConfig) return dump(*options);
+    if (!options->ranges.mpi) warnOfOtherRanks();
+    if (options->ranges.wanted()) return runInRanges(*options);
+    if (options->ranges.events != 0) throw InputError("--rangeEvents needs --mpi, --resume or --checkpoint");
+    return run(*options);
   } catch (...) {
     printLine(describe(std::current_exception()));
   }

@@ -16,6 +16,7 @@ void requestStop(int signal) {
 }  // namespace
 
 const std::atomic<bool>& catchStopSignals() {
+  if (caught != 0) return stopRequested;
   struct sigaction action{};
   action.sa_handler = requestStop;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
@@ -25,6 +26,10 @@ const std::atomic<bool>& catchStopSignals() {
   return stopRequested;
 }
 
+void stopEvents() { stopRequested = true; }
+
 int stopSignal() { return caught; }
+
+const char* signalName(int signal) { return signal == SIGINT ? "SIGINT" : "SIGTERM"; }
 
 }  // namespace hitstream

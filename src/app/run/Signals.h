@@ -8,7 +8,13 @@ namespace hitstream {
 /// past its limit gives an error rather than a signal.
 const std::atomic<bool>& catchStopSignals();
 
+/// Sets that flag without a signal.
+void stopEvents();
+
 /// The signal that set the flag, or 0.
 int stopSignal();
+
+/// Of SIGINT or SIGTERM.
+const char* signalName(int signal);
 
 }  // namespace hitstream

@@ -3,7 +3,6 @@
 #include <sys/resource.h>
 
 #include <cmath>
-#include <csignal>
 
 #include "app/run/JobText.h"
 #include "app/run/Signals.h"
@@ -65,6 +64,26 @@ std::string objectOf(const Members& members, const char* separator = ", ") {
 
 }  // namespace
 
+void reportStart(const std::string& length, std::uint64_t warmupEvents, std::size_t concurrentEvents,
+                 unsigned threads) {
+  report("Processing {},{} with {} concurrent events and {} threads.", length,
+         warmupEvents != 0 ? fmt::format(" after {} events of warm up,", warmupEvents) : "", concurrentEvents, threads);
+}
+
+std::string reportFailure() {
+  try {
+    throw;
+  } catch (const JobFailed& failure) {
+    // The reference's words, which scripts may look for.
+    report("\n----------\nCaught std::runtime_error\n{}", failure.what());
+    return failure.what();
+  } catch (...) {
+    std::string text = describe(std::current_exception());
+    printLine(text);
+    return text;
+  }
+}
+
 void reportOutcome(const RunResult& result, const Schedule& schedule) {
   const Tally& tally = result.tally;
   for (std::size_t i = 0; i < tally.passed.size(); ++i) {
@@ -74,8 +93,7 @@ void reportOutcome(const RunResult& result, const Schedule& schedule) {
   }
   if (tally.refused != 0) report("{} of {} events were refused for being beyond a limit", tally.refused, tally.events);
   if (result.interrupted) {
-    report("Interrupted by {} after {} events, which the outputs hold in full",
-           stopSignal() == SIGINT ? "SIGINT" : "SIGTERM", tally.events);
+    report("Interrupted by {} after {} events, which the outputs hold in full", signalName(stopSignal()), tally.events);
   }
 }
 
@@ -93,7 +111,7 @@ void reportThroughput(const RunResult& result, unsigned threads) {
          result.tally.events, secondsOf(result), throughputOf(result), cpuPercentOf(result, threads));
 }
 
-JsonSummary::JsonSummary(const Options& options) : options_(options), file_(options.json) {
+JsonSummary::JsonSummary(const Options& options) : file_(options.json) {
   addMembers({{"program", std::string(nameOf(options.program))},
               {"version", std::string(version())},
               {"threads", figure(options.threads)},
@@ -108,18 +126,17 @@ void JsonSummary::add(const std::string& key, const Figures& figures) {
   members_.emplace_back(key, objectOf(membersOf(figures)));
 }
 
-void JsonSummary::addRun(const RunResult& result, const Schedule& schedule, const Devices& devices) {
-  const Tally& tally = result.tally;
-  addMembers({{"backend", std::string(devices.all.front()->driver().backend() == Backend::Cpu ? "cpu" : "cuda")},
-              {"streams", figure(devices.slots.size())},
-              {"events", figure(tally.events)},
+void JsonSummary::addSpeed(const RunResult& result, unsigned threads) {
+  addMembers({{"events", figure(result.tally.events)},
               {"seconds", secondsOf(result)},
               {"throughput", throughputOf(result)},
-              {"cpuPercentPerThread", cpuPercentOf(result, options_.threads)},
-              {"refused", figure(tally.refused)},
-              {"redone", figure(tally.redone)},
+              {"cpuPercentPerThread", cpuPercentOf(result, threads)},
               {"interrupted", result.interrupted}});
+}
 
+void JsonSummary::addDevices(const Devices& devices) {
+  addMembers({{"backend", std::string(devices.all.front()->driver().backend() == Backend::Cpu ? "cpu" : "cuda")},
+              {"streams", figure(devices.slots.size())}});
   Members memory = membersOf({{"peakResidentBytes", peakResidentBytes()}});
   for (const auto& [name, statistics] : poolsOf(devices)) {
     memory.emplace_back(name, objectOf(membersOf({{"peakBytes", figure(statistics.peakBytes)},
@@ -127,7 +144,10 @@ void JsonSummary::addRun(const RunResult& result, const Schedule& schedule, cons
                                                   {"fromDriver", figure(statistics.driverAllocations)}})));
   }
   members_.emplace_back("memory", objectOf(memory));
+}
 
+void JsonSummary::addOutcome(const Tally& tally, const Schedule& schedule) {
+  addMembers({{"refused", figure(tally.refused)}, {"redone", figure(tally.redone)}});
   Members modules;
   for (std::size_t i = 0; i < schedule.nodes().size(); ++i) {
     const Schedule::Node& node = schedule.nodes()[i];

@@ -11,6 +11,12 @@
 
 namespace hitstream {
 
+/// The `Processing` line. `length` is like "10 events".
+void reportStart(const std::string& length, std::uint64_t warmupEvents, std::size_t concurrentEvents, unsigned threads);
+
+/// Prints the exception that is being handled, and returns its text.
+std::string reportFailure();
+
 /// Filters, refused events and an interruption; nothing if there were none.
 void reportOutcome(const RunResult& result, const Schedule& schedule);
 
@@ -26,16 +32,17 @@ class JsonSummary {
   /// Throws InputError if the file cannot be made.
   explicit JsonSummary(const Options& options);
 
-  void addRun(const RunResult& result, const Schedule& schedule, const Devices& devices);
+  /// The figures of the last line.
+  void addSpeed(const RunResult& result, unsigned threads);
+  void addOutcome(const Tally& tally, const Schedule& schedule);
+  void addDevices(const Devices& devices);
+  void addMembers(const Figures& figures);
   void add(const std::string& key, const Figures& figures);
 
   /// `error` is empty unless the job failed.
   void write(int exitStatus, const std::string& error);
 
  private:
-  void addMembers(const Figures& figures);
-
-  const Options& options_;
   OutputFile file_;
   /// Each key with the JSON of its value.
   std::vector<std::pair<std::string, std::string>> members_;

@@ -141,13 +141,11 @@ class CountValidator : public Accumulator<ValidationSums>, public HasFigures {
   void complain(Step& step, const std::string& complaints) const {
     sum(step) += {.events = 1, .failed = 1};
     std::string text = fmt::format("Event {} {}", step.event().number, complaints);
-    if (divided() && !step.event().warmUp) {
+    if (divided()) {
       step.get(complaints_).emplace(step.event().ordinal, std::move(text));
-      return;
+    } else {
+      printLine(text);
     }
-    printLine(text);
-    // The warm-up belongs to no range, so its verdict cannot wait.
-    if (divided()) throw JobFailed("CountValidator failed in the warm-up");
   }
 
   Reads<EventCounts> counts_ = input("counts");

@@ -8,7 +8,7 @@ namespace hitstream {
 
 /// A base for an observer that sums something over the events, which makes it Divisible. A T starts as the sum of no
 /// events, has `+=`, and is a value that a part can hold (see Part.h). The order of the additions varies, so sum
-/// integers, not floats. In a job that is done in ranges, what the warm-up adds is dropped.
+/// integers, not floats.
 template <class T>
 class Accumulator : public Module, public Divisible {
  public:

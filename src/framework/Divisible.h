@@ -8,12 +8,13 @@ namespace hitstream {
 /// job can be done in ranges of events: on several processes, or across a restart. The calls come on one thread, with
 /// no event in flight:
 ///
-///   divide(), begin(), any warm-up,
+///   divide(), begin(),
 ///   for each range that this process takes, in any order: beginRange(), its events, endRange(),
 ///   and on one process only: gather() for each range of the job, in the order of the events, and finish().
 ///
 /// `folder` belongs to one module and one range. It is made durable after endRange(), and may have another name by the
 /// time of gather(). The ordinals of each range count from 0. The result must not depend on where the ranges end.
+/// A warm-up is a range of its own. Every process runs it, and that of the one that gathers is gathered first.
 class Divisible {
  public:
   Divisible(const Divisible&) = delete;

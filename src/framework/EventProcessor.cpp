@@ -65,7 +65,7 @@ class EventProcessor::Engine {
 
   const Schedule& schedule() const { return schedule_; }
   RunResult run(const RunLength& length);
-  RunResult runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder);
+  RunResult runRange(const RunLength& length, const std::filesystem::path& folder);
   Tally gather(const std::filesystem::path& folder);
   void finish();
 
@@ -154,11 +154,10 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   return result;
 }
 
-RunResult EventProcessor::Engine::runRange(std::uint64_t first, std::uint64_t events,
-                                           const std::filesystem::path& folder) {
+RunResult EventProcessor::Engine::runRange(const RunLength& length, const std::filesystem::path& folder) {
   if (!division_) throw Error("a processor of a whole job cannot run a range");
   division_->beginRange(folder);
-  RunResult result = events == 0 ? RunResult{} : run({.events = events, .first = first});
+  RunResult result = run(length);
   division_->endRange(folder, result.tally);
   return result;
 }
@@ -360,8 +359,8 @@ EventProcessor::~EventProcessor() = default;
 
 const Schedule& EventProcessor::schedule() const { return engine_->schedule(); }
 RunResult EventProcessor::run(const RunLength& length) { return engine_->run(length); }
-RunResult EventProcessor::runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder) {
-  return engine_->runRange(first, events, folder);
+RunResult EventProcessor::runRange(const RunLength& length, const std::filesystem::path& folder) {
+  return engine_->runRange(length, folder);
 }
 Tally EventProcessor::gather(const std::filesystem::path& folder) { return engine_->gather(folder); }
 void EventProcessor::finish() { engine_->finish(); }

@@ -59,9 +59,9 @@ class EventProcessor {
   /// flight are drained, and the first failure is thrown.
   RunResult run(const RunLength& length = {});
 
-  /// For a job that is done in ranges: processes the events from the position `first` on, and leaves what they add in
-  /// the empty `folder`. An interrupted range holds the first of its events, as many as the tally says.
-  RunResult runRange(std::uint64_t first, std::uint64_t events, const std::filesystem::path& folder);
+  /// For a job that is done in ranges: like run(), but leaves what the events add in the empty `folder`.
+  /// An interrupted range holds the first of its events, as many as the tally says.
+  RunResult runRange(const RunLength& length, const std::filesystem::path& folder);
 
   /// Adds a folder that runRange() of any process has filled, and returns its tally.
   Tally gather(const std::filesystem::path& folder);

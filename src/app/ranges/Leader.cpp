@@ -117,7 +117,8 @@ bool Leader::gather(Member& member, RunResult& whole) const {
   if (const std::vector<Range> gaps = gapsBetween(ranges, *events_); !gaps.empty()) {
     throw InputError("the range {}-{} is missing from {}", gaps.front().first, gaps.front().end(), directory.string());
   }
-  whole.tally = member.processor().gather(member.warmUpFolder());
+  // Every rank has warmed up on the same events, which count once.
+  if (!member.warmUpFolder().empty()) member.processor().gather(member.warmUpFolder());
   for (const Range& range : ranges) {
     if (stopSignal() != 0) return false;
     const fs::path folder = checkedFolderOf(directory, range);

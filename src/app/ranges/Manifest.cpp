@@ -26,7 +26,7 @@ constexpr std::uint64_t kChecksumBlocks = 256;
 constexpr std::uint64_t kChecksumBlockBytes = std::uint64_t{256} * 1024;
 
 /// The parameters that do not change what a range holds.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kFreeParameters{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kFreeParameters{{
     {"RawSource", "saveFailed"},
     {"Hdf5Output", "file"},
     {"Hdf5Output", "overwrite"},
@@ -35,6 +35,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kFreePara
     {"CsvOutput", "directory"},
     {"ExpectedOutput", "directory"},
     {"Histograms", "file"},
+    {"Histograms", "job"},
+    {"Histograms", "conditions"},
 }};
 
 /// The types whose first output can lend its name to the work directory, in order of preference. The name of a

@@ -41,13 +41,11 @@ std::uint64_t Member::countEvents() {
 bool Member::getReady(const fs::path& scratch) {
   if (options_.warmupEvents != 0) {
     if (team_.leads() && ProgressBar::wanted()) bar_.emplace("Warm-up ", options_.warmupEvents, std::nullopt);
-    processor_.run({.events = options_.warmupEvents, .warmUp = true});
+    warmUpFolder_ = scratch / fmt::format("{}-warm-up", team_.rank());
+    makeDirectory(warmUpFolder_);
+    processor_.runRange({.events = options_.warmupEvents, .warmUp = true}, warmUpFolder_);
     bar_.reset();
   }
-  // Every rank warms up on the same events, and the job is to count them once.
-  warmUpFolder_ = scratch / fmt::format("{}-warm-up", team_.rank());
-  makeDirectory(warmUpFolder_);
-  processor_.runRange(0, 0, warmUpFolder_);
 
   const auto isGpu = [](const auto& device) { return device->driver().backend() != Backend::Cpu; };
   const Resources resources{options_.threads, static_cast<unsigned>(devices_.slots.size()) * options_.eventsPerLaunch,
@@ -65,7 +63,7 @@ void Member::takeRanges(const fs::path& scratch, std::uint64_t todo) {
     const auto began = std::chrono::steady_clock::now();
     const fs::path folder = scratch / fmt::format("{}-{}", team_.rank(), asked.first);
     makeDirectory(folder);
-    const RunResult result = processor_.runRange(asked.first, asked.events, folder);
+    const RunResult result = processor_.runRange({.events = asked.events, .first = asked.first}, folder);
     const Range done{asked.first, result.tally.events};
     if (done != asked && !result.interrupted) {
       throw InputError("the input has ended after {} of the job's {} events", done.end(), events_);

@@ -21,9 +21,9 @@ class Member {
   EventProcessor& processor() { return processor_; }
   const Instruments& instruments() const { return instruments_; }
 
-  /// Leaves what the warm-up adds to the modules in warmUpFolder(), and waits for the other ranks. Returns false if all
-  /// must stop.
+  /// Warms up, and waits for the other ranks. Returns false if all must stop.
   bool getReady(const std::filesystem::path& scratch);
+  /// Empty without a warm-up.
   const std::filesystem::path& warmUpFolder() const { return warmUpFolder_; }
 
   /// Returns once this rank's ranges are durable. `todo` is for the progress bar.

@@ -10,6 +10,7 @@
 #include "pixel/FedList.h"
 #include "pixel/Gains.h"
 #include "pixel/RawIndex.h"
+#include "results/HistogramRecord.h"
 
 namespace hitstream {
 namespace {
@@ -95,6 +96,7 @@ class FileUses {
       addAll(outputs_, user, directory, kCsvFileNames);
     } else if (type == "Hdf5Output" || type == "Histograms") {
       add(outputs_, user, textParameter(module, "file"));
+      if (type == "Histograms") add(outputs_, user, results::HistogramRecord::placeFor(textParameter(module, "file")));
     }
   }
 

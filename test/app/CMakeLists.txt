@@ -5,3 +5,10 @@ hitstream_pytest(test_failures.py test_input.py test_jobs.py test_programs.py te
 if(NOT HITSTREAM_SANITIZE)
   hitstream_pytest(test_installed.py)
 endif()
+
+hitstream_test(ranges SOURCES RangesTest.cpp USES Hitstream::app)
+add_library(test_kill_at_call MODULE KillAtCall.cpp)
+set_target_properties(test_kill_at_call PROPERTIES
+  PREFIX "" OUTPUT_NAME kill-at-call LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(test_kill_at_call PRIVATE ${CMAKE_DL_LIBS})
+hitstream_pytest(test_mpi.py test_resume.py)

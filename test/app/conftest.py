@@ -1,6 +1,7 @@
 import pytest
 
 from programs import SAMPLE, make_data, read_events, serial
+from ranged import make_job
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +26,9 @@ def standard(tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("standard")
     serial("--data", data, "--csv", folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def job(tmp_path_factory):
+    """A small job with every output, for the tests of ranges."""
+    return make_job(tmp_path_factory.mktemp("job"))

@@ -8,6 +8,7 @@
 #include "ReadAhead.h"
 #include "base/Files.h"
 #include "base/Log.h"
+#include "framework/Divisible.h"
 #include "framework/InputCut.h"
 #include "framework/Plugin.h"
 #include "pixel/BeamSpot.h"
@@ -27,7 +28,7 @@ constexpr unsigned kReadersCeiling = 64;
 constexpr std::uint64_t kMemoryShare = 2;
 
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
-class RawSource : public Source {
+class RawSource : public Source, public Divisible {
  public:
   void begin() override {
     selection_ = {chosen_, skip_, shard_, jobEvents_};
@@ -60,6 +61,12 @@ class RawSource : public Source {
     input_->measure("a job that is done in ranges");
     noteExtent();
   }
+
+  bool repeats() const override { return !extent().value_or(InputExtent{}).cut; }
+
+  // What finish() tells of the input, every process knows from measure().
+  void endRange(const fs::path& /*folder*/) override {}
+  void gather(const fs::path& /*folder*/) override {}
 
   void prepare(const Request& request) override {
     if (stream_) stream_->start(request);
@@ -135,8 +142,9 @@ class RawSource : public Source {
   }
 
   void preload() {
-    const std::uint64_t limit =
-        preloadLimit_ < 0 ? availableMemory() / kMemoryShare : static_cast<std::uint64_t>(preloadLimit_);
+    const std::uint64_t limit = preloadLimit_ < 0
+                                    ? availableMemory() / kMemoryShare / (0 - static_cast<std::uint64_t>(preloadLimit_))
+                                    : static_cast<std::uint64_t>(preloadLimit_);
     loaded_ = Preloaded::load(*input_, selection_, limit);
     if (loaded_) return;
     const std::string cause = fmt::format("{} is too large to preload: the limit (--preloadLimit) is {} bytes{}",
@@ -169,7 +177,7 @@ class RawSource : public Source {
   std::string files_ = parameter<std::string>("input", "", {"files or pipes to read in place of raw.bin, one a line"});
   bool preload_ = parameter("preload", false, {"hold 'input' in memory, like raw.bin"});
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
-      "preloadLimit", -1, {"a larger input is streamed; negative for half of the memory available", "bytes"});
+      "preloadLimit", -1, {"a larger input is streamed; -N for an Nth of half of the memory available", "bytes"});
   unsigned readers_ = parameter(
       "readers", 0U, {"the threads that read a plain file; 0 to follow the number of streams", "", 0, kReadersCeiling});
   std::string chosen_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});

@@ -128,6 +128,9 @@ class Source : public Module {
   /// The number of entries in the input, if known. A pass has fewer if it takes only some of them.
   virtual std::optional<std::uint64_t> entries() const { return size(); }
 
+  /// False if the input ends after one pass although its size is known, as one that has broken off does.
+  virtual bool repeats() const { return true; }
+
   /// Makes size() known if reading the input can tell it. Called after begin(), for a job that is done in ranges.
   virtual void measure() {}
   /// Called before each run, with no event in flight. A source that reads ahead turns to these events.

@@ -7,6 +7,7 @@
 #include "app/run/JobPaths.h"
 #include "app/run/Signals.h"
 #include "base/Log.h"
+#include "framework/InputCut.h"
 
 namespace hitstream {
 namespace fs = std::filesystem;
@@ -16,6 +17,9 @@ int Leader::run() noexcept {
   try {
     execute();
   } catch (const JobFailed&) {
+    error_ = reportFailure();
+    finished_ = left_;
+  } catch (const InputCut&) {
     error_ = reportFailure();
     finished_ = left_;
   } catch (const FileClash&) {

@@ -25,8 +25,12 @@ constexpr int kWorkFormatVersion = 1;
 constexpr std::uint64_t kChecksumBlocks = 256;
 constexpr std::uint64_t kChecksumBlockBytes = std::uint64_t{256} * 1024;
 
-/// The parameters that do not change what a range holds.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kFreeParameters{{
+/// The parameters that do not change what a range holds. Those that name inputs give way to the files' checksums.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kFreeParameters{{
+    {"RawSource", "input"},
+    {"RawSource", "preload"},
+    {"RawSource", "preloadLimit"},
+    {"RawSource", "readers"},
     {"RawSource", "saveFailed"},
     {"Hdf5Output", "file"},
     {"Hdf5Output", "overwrite"},
@@ -51,7 +55,7 @@ std::uint32_t crcOf(std::string_view bytes, std::uint32_t before = 0) {
 std::string identityOf(const fs::path& path) {
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
-  if (path == "-" || (exists && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))) {
+  if (exists && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
     throw InputError("a job in ranges cannot read from a pipe, as '{}' is: every rank and every restart reads it anew",
                      path.string());
   }
@@ -107,7 +111,7 @@ fs::path wholePath(const fs::path& path) {
 
 std::string manifestOf(const Options& options, const Registry& registry, const AssembledJob& job) {
   std::string text = fmt::format("format = {}\nhitstream = {}\nmaxEvents = {}\n", kWorkFormatVersion, version(),
-                                 options.maxEvents ? std::to_string(*options.maxEvents) : "-1");
+                                 options.jobEvents ? std::to_string(*options.jobEvents) : "-1");
   for (const ModuleConfig& module : job.modules) text += linesOf(*registry.construct(module, 1).declarations, job.data);
   return text;
 }

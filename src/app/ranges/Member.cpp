@@ -8,13 +8,26 @@
 namespace hitstream {
 namespace fs = std::filesystem;
 
+namespace {
+
+/// The ranks of a machine preload at once, so each may take only its share of what one process would.
+Job withShareOfMemory(Job job, NodePlace place) {
+  for (ModuleConfig& module : job) {
+    if (module.type != "RawSource" || module.parameters.get<std::int64_t>("preloadLimit", -1) != -1) continue;
+    module.parameters.set("preloadLimit", -std::int64_t{place.ranks});
+  }
+  return job;
+}
+
+}  // namespace
+
 Member::Member(const Options& options, Team& team, const Devices& devices, const Registry& registry, const Job& job,
                Trace* trace, JsonSummary* json)
     : options_(options),
       team_(team),
       devices_(devices),
       instruments_(options, devices, trace, json),
-      processor_(registry, job, processorOptions()),
+      processor_(registry, withShareOfMemory(job, team.nodePlace()), processorOptions()),
       events_(countEvents()) {}
 
 ProcessorOptions Member::processorOptions() {
@@ -35,7 +48,8 @@ std::uint64_t Member::countEvents() {
     throw InputError("a job in ranges must know its events beforehand, but module '{}' cannot tell, as with a pipe",
                      source.label());
   }
-  return *size == 0 ? 0 : options_.maxEvents.value_or(*size);
+  const std::uint64_t asked = options_.maxEvents.value_or(*size);
+  return *size != 0 && source.repeats() ? asked : std::min(asked, *size);
 }
 
 bool Member::getReady(const fs::path& scratch) {

@@ -77,7 +77,7 @@ class FileUses {
       if (type == reader.type) add(inputs_, user, data / reader.file);
     }
     if (type == "RawSource") {
-      addRawInput(user, data / pixel::kRawFileName);
+      addRawInput(user, data / pixel::kRawFileName, textParameter(module, "input").empty());
       std::istringstream files(textParameter(module, "input"));
       for (std::string file; std::getline(files, file);) addRawInput(user, file);
       addDataDirectory(outputs_, user, textParameter(module, "saveFailed"));
@@ -102,7 +102,9 @@ class FileUses {
 
   ModuleFiles files() const {
     ModuleFiles files;
-    for (const Use& input : inputs_) files.inputs.push_back(input.path);
+    for (const Use& input : inputs_) {
+      if (input.decidesResults) files.inputs.push_back(input.path);
+    }
     for (const Use& output : outputs_) files.outputs.push_back(output.path);
     return files;
   }
@@ -125,6 +127,7 @@ class FileUses {
   struct Use {
     std::string user;
     fs::path path;
+    bool decidesResults = true;
   };
   using Uses = std::vector<Use>;
 
@@ -132,11 +135,11 @@ class FileUses {
     if (!path.empty()) uses.push_back({user, path});
   }
 
-  void addRawInput(const std::string& user, const std::string& file) {
+  void addRawInput(const std::string& user, const std::string& file, bool isRead = true) {
     if (file.empty()) return;
     // The shell may have opened a file as standard input.
-    add(inputs_, user, file == pixel::kStandardInput ? "/dev/stdin" : file);
-    add(inputs_, user, pixel::RawIndex::sidecarOf(file));
+    inputs_.push_back({user, file == pixel::kStandardInput ? "/dev/stdin" : file, isRead});
+    inputs_.push_back({user, pixel::RawIndex::sidecarOf(file), false});
   }
 
   static void addAll(Uses& uses, const std::string& user, const fs::path& directory,

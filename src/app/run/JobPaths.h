@@ -27,6 +27,7 @@ void refuseFileClashes(const Options& options);
 void refuseFileClashes(const Options& options, const Registry& registry, const Job& job);
 
 struct ModuleFiles {
+  /// Those whose contents decide the results.
   std::vector<std::filesystem::path> inputs;
   std::vector<std::filesystem::path> outputs;
 };

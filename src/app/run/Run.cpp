@@ -137,7 +137,7 @@ int runProgram(Program program, int argc, const char* const* argv) noexcept {
     const auto options = parseOptions(program, argc, argv);
     if (!options) return 0;
     if (options->dumpConfig) return dump(*options);
-    if (!options->ranges.mpi) warnOfOtherRanks();
+    if (!options->ranges.mpi && options->shard.empty()) warnOfOtherRanks();
     if (options->ranges.wanted()) return runInRanges(*options);
     if (options->ranges.events != 0) throw InputError("--rangeEvents needs --mpi, --resume or --checkpoint");
     return run(*options);

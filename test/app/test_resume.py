@@ -8,9 +8,10 @@ import shutil
 import signal
 
 import pytest
+from test_input import zstd
 
 from places import BUILD, run
-from programs import CUDA, SERIAL, assert_refused, make_data, patch, read_events, serial, succeed, tables
+from programs import CUDA, SERIAL, assert_refused, make_data, pack_events, patch, read_events, serial, succeed, tables
 from ranged import (
     EVENTS,
     KILL_SEEDS,
@@ -71,7 +72,9 @@ def kill_and_resume(job, folder, call):
     return True
 
 
-@pytest.mark.parametrize("call", ["1 rename tables/tracks", "1 /finished", "1 histograms_serial.txt.prov", "3 unlinkat"])
+@pytest.mark.parametrize(
+    "call", ["1 rename tables/tracks", "1 /finished", "1 histograms_serial.txt.prov", "3 unlinkat"]
+)
 def test_a_kill_among_the_commits_or_in_the_clean_up(tmp_path, job, call):
     assert kill_and_resume(job, tmp_path, call)
 
@@ -194,3 +197,24 @@ def test_a_pipe_is_refused_without_being_opened(tmp_path, job):
     (data / "raw.bin").unlink()
     os.mkfifo(data / "raw.bin")
     assert_refused(run(SERIAL, "--data", data, "--resume", cwd=tmp_path, timeout=300), "cannot read from a pipe")
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        ("--input first.zst second --skipEvents 2 --maxEvents 17 --warmupEvents 2", 0),
+        ("--input first.zst second --shard 1/2 --maxEvents 23", 0),
+        ("--preloadLimit 0 --events 2,4-9", 0),
+        ("--input second cut --maxEvents 30", 1),
+    ],
+)
+def test_any_input_and_selection_can_run_in_ranges(tmp_path, job, flags, status):
+    events = read_events(job.data, 7)
+    (tmp_path / "first.zst").write_bytes(zstd(pack_events(events[:4])))
+    (tmp_path / "second").write_bytes(pack_events(events[4:]))
+    (tmp_path / "cut").write_bytes(pack_events(events[:3])[:-9])
+    arguments = [SERIAL, "--data", job.data, *flags.split()]
+    plain = run(*arguments, "--csv", "plain", cwd=tmp_path)
+    ranged = run(*arguments, "--csv", "ranged", "--resume", "--rangeEvents", 3, cwd=tmp_path)
+    assert (plain.returncode, ranged.returncode, verdicts(ranged.stdout)) == (status, status, verdicts(plain.stdout))
+    assert files_in(tmp_path / "ranged") == tables(tmp_path / "plain")

@@ -1,6 +1,7 @@
+# Highway includes each of these once for each instruction set.
+set(simd_sources ConnectOnHost.cpp FishboneOnHost.cpp FitOnHost.cpp)
 hitstream_plugin(ntuplet
-  SOURCES ConnectOnHost.cpp FitOnHost.cpp LayerPairs.cpp Settings.cpp SortedOnHost.cpp StagesOnHost.cpp TrackFinder.cpp
+  SOURCES ${simd_sources} CleanOnHost.cpp LayerPairs.cpp PathsOnHost.cpp Settings.cpp SortedOnHost.cpp TrackFinder.cpp
   CUDA_SOURCES Connect.cu Fit.cu SortHits.cu Stages.cu
   PRIVATE_USES hwy::hwy)
-# Highway includes each of these once for each instruction set.
-set_source_files_properties(ConnectOnHost.cpp FitOnHost.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

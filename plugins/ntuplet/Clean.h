@@ -30,7 +30,7 @@ struct Clean {
       team.forEach(size, [&](std::uint32_t i) {
         Candidate& candidate = candidates[i];
         if (candidate.rounds == 0) return;
-        const atomic::Key64 bid = atomic::Key64{candidate.tipBits} << 32 | candidate.track;
+        const atomic::Key64 bid = candidate.bid();
         const std::uint32_t last = round == 0 ? kNone : candidate.doubletIn(round - 1);
         const std::uint32_t next = candidate.doubletIn(round);
         if (last != kNone && bids[last] != bid) {

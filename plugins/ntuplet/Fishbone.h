@@ -25,7 +25,6 @@ struct Fishbone {
   /// One element, which the first pass completes.
   Span<SearchCounts> counts;
 
-  void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
   HS_INLINE void judge(const KernelContext& context, std::uint32_t place) const {
@@ -61,11 +60,9 @@ struct Fishbone {
     for (std::uint32_t place = first; place != kNone;) {
       const Doublet other = graph.doublets[place];
       const bool earlier = other.rank() < doublet.rank();
-      const float dot = doublet.x * other.x + doublet.y * other.y + doublet.z * other.z;
-      const float limit = (minCos2 * math::choose(earlier, other.length2, doublet.length2)) *
-                          math::choose(earlier, doublet.length2, other.length2);
-      const bool aligned =
-          (other.innerModule != doublet.innerModule) & (dot * dot >= limit) & (other.rank() < below) & takesPart(place);
+      const bool aligned = (other.innerModule != doublet.innerModule) &
+                           other.bone().alignedWith(doublet.bone(), earlier, minCos2) & (other.rank() < below) &
+                           takesPart(place);
       rivals.laterShorter |= aligned & !earlier & (other.length2 < doublet.length2);
       const bool better = aligned & earlier & (other.length2 <= doublet.length2) & (other.rank() >= earlierRank);
       rivals.earlier = better ? place : rivals.earlier;

@@ -17,6 +17,8 @@ struct alignas(16) Candidate {
   /// In the order of their rounds.
   std::uint32_t doublets[kMaxDoubletsPerTrack];
 
+  /// The lowest wins a doublet.
+  HS_INLINE atomic::Key64 bid() const { return atomic::Key64{tipBits} << 32 | track; }
   HS_INLINE unsigned placeOf(unsigned round) const { return math::countBits(rounds & ((1U << round) - 1)); }
   HS_INLINE std::uint32_t doubletIn(unsigned round) const {
     return (rounds >> round & 1) != 0 ? doublets[placeOf(round)] : kNone;

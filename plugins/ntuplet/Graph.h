@@ -29,6 +29,8 @@ struct DoubletKey {
 
   HS_INLINE unsigned pair() const { return bits >> (kHitBits + kBinBits); }
   HS_INLINE std::uint32_t outer() const { return kMaxHits - (bits & kMaxHits); }
+  /// Rises in doublet order, among those with the same outer hit.
+  HS_INLINE std::uint32_t rankWith(std::uint32_t inner) const { return pair() << kHitBits | inner; }
 };
 
 /// One sector of memory holds all that a walk over the doublets of an outer hit reads.
@@ -43,8 +45,8 @@ struct alignas(32) Doublet {
   float x, y, z;
   float length2;
 
-  /// Rises in doublet order, among those with the same outer hit.
-  HS_INLINE std::uint32_t rank() const { return key.pair() << kHitBits | inner; }
+  HS_INLINE std::uint32_t rank() const { return key.rankWith(inner); }
+  HS_INLINE Bone bone() const { return {x, y, z, length2}; }
 };
 
 /// What a walk along the paths reads and writes of a doublet.
@@ -157,7 +159,6 @@ struct LinkDoublets {
 
   Graph graph;
 
-  void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 

@@ -112,7 +112,6 @@ struct CountPaths {
   /// The most ntuplets that an event may have.
   std::uint32_t limit;
 
-  void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
   HS_INLINE void count(const KernelContext& context, std::uint32_t place) const {
@@ -149,7 +148,6 @@ struct EmitPaths {
   Paths paths;
   FitQueue queue;
 
-  void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
   /// Returns whether `total` ntuplets fit. One thread `reports` that.

@@ -143,22 +143,9 @@ struct Search {
     const HitShape shape = hits.shapes[inner];
     const auto key = DoubletKey::of(pair, shape.phi, hits.shapes[outer].phi,
                                     static_cast<int>(topology.pairs[pair].maxDeltaPhi), outer);
-    const HitPosition from = hits.positions[outer];
-    const HitPosition to = hits.positions[inner];
-    const float x = to.x - from.x;
-    const float y = to.y - from.y;
-    const float z = to.z - from.z;
-    return {inner, kNone, key, shape.module, x, y, z, x * x + y * y + z * z};
+    const Bone bone = Bone::between(hits.positions[inner], hits.positions[outer]);
+    return {inner, kNone, key, shape.module, bone.x, bone.y, bone.z, bone.length2};
   }
-};
-
-/// The CPU's traversal, with SIMD over the hits in a window.
-struct ConnectOnHost {
-  static constexpr const char* kName = "ConnectOnHost";
-
-  Search search;
-
-  void onHost(const KernelContext& context) const;
 };
 
 /// All the lists of hits, one after the other, each sorted by bin of azimuth.

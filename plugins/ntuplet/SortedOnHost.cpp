@@ -1,45 +1,88 @@
 #include "SortedOnHost.h"
 
+#include <algorithm>
 #include <numeric>
+#include <span>
 
 namespace hitstream::pixel {
 
-void SortedOnHost::fill(const Search& search, const HitList& list, const std::vector<SearchHit>& all) {
-  const std::uint32_t first = search.hits.layerStart[list.layer];
-  const std::uint32_t last = search.hits.layerStart[list.layer + 1];
-  members_.resize(last - first);
-  std::size_t count = 0;
-  for (std::uint32_t hit = first; hit < last; ++hit) {
-    members_[count] = hit;
-    count += DoubletCuts::mayStart(all[hit], list) ? 1 : 0;
+void SortedOnHost::fill(const Search& search) {
+  const Hits hits = search.hits;
+  const DoubletCuts cuts = search.doubletCuts;
+  const std::uint32_t size = hits.size();
+  if (all.size() < size) {
+    members_.resize(size);
+    layers.resize(size);
+    all.resize(size);
   }
-  members_.resize(count);
-
-  const auto forEachCopy = [&](auto f) {
-    for (const std::uint32_t hit : members_) {
-      const unsigned bin = binOf(static_cast<int>(all[hit].phi));
-      f(hit, bin, 0.F);
-      if (bin < 2 * kRepeatedBins) f(hit, bin + PhiBins::kCount, float{kAzimuthTurn});
-      if (bin >= PhiBins::kCount) f(hit, bin - PhiBins::kCount, -float{kAzimuthTurn});
+  for (std::uint32_t hit = 0; hit < size; ++hit) all[hit] = cuts.searchHit(hits.positions[hit], hits.shapes[hit]);
+  starts_.resize(search.topology.lists.size());
+  std::uint32_t place = 0;
+  for (unsigned i = 0; i < starts_.size(); ++i) {
+    const HitList list = search.topology.lists[i];
+    const std::uint32_t first = hits.layerStart[list.layer];
+    const std::uint32_t last = hits.layerStart[list.layer + 1];
+    std::size_t count = 0;
+    if (i < kLayers) {
+      count = last - first;
+      std::iota(members_.data(), members_.data() + count, first);
+      std::fill_n(layers.data() + first, count, i);
+    } else {
+      for (std::uint32_t hit = first; hit < last; ++hit) {
+        members_[count] = hit;
+        count += DoubletCuts::mayStart(all[hit], list) ? 1 : 0;
+      }
     }
-  };
-  // Counted two places up, so that filling leaves the start of each bin in its own place.
-  starts_.fill(0);
-  forEachCopy([&](std::uint32_t /*hit*/, unsigned bin, float /*turn*/) { ++starts_[bin + 2]; });
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  const std::size_t size = std::size_t{starts_.back()} + kPadding;
-  if (hits.size() < size) {
-    for (auto* column : {&r, &z, &phi, &length}) column->resize(size);
-    hits.resize(size);
+    place = append(hits, count, place, starts_[i]);
   }
-  forEachCopy([&](std::uint32_t hit, unsigned bin, float turn) {
-    const std::uint32_t place = starts_[bin + 1]++;
-    r[place] = all[hit].r;
-    z[place] = all[hit].z;
-    phi[place] = all[hit].phi + turn;
-    length[place] = all[hit].length;
-    hits[place] = hit;
-  });
+}
+
+std::uint32_t SortedOnHost::append(const Hits& hits, std::size_t count, std::uint32_t place, Starts& starts) {
+  const std::span members(members_.data(), count);
+  const HitShape* shapes = hits.shapes.data();
+  // Each bin is counted and filled one place up, which leaves its start in its own place.
+  std::uint32_t* cursors = &starts[kRepeatedBins + 1];
+  std::fill_n(cursors, PhiBins::kCount, 0);
+  for (const std::uint32_t hit : members) ++cursors[binOf(shapes[hit].phi)];
+  starts[0] = place;
+  for (unsigned bin = 0; bin < kRepeatedBins; ++bin) {
+    starts[bin + 1] = starts[bin] + cursors[PhiBins::kCount - kRepeatedBins + bin];
+  }
+  const std::uint32_t begin = starts[kRepeatedBins];
+  std::exclusive_scan(cursors, cursors + PhiBins::kCount, cursors, begin);
+
+  const std::size_t room = begin + 2 * count + kPadding;
+  if (tags.size() < room) {
+    for (auto* column : {&r, &z, &phi, &length}) column->resize(room);
+    tags.resize(room);
+  }
+  for (const std::uint32_t hit : members) {
+    const HitShape shape = shapes[hit];
+    const std::uint32_t to = cursors[binOf(shape.phi)]++;
+    const SearchHit entry = all[hit];
+    r[to] = entry.r;
+    z[to] = entry.z;
+    phi[to] = entry.phi;
+    length[to] = entry.length;
+    tags[to] = std::uint32_t{shape.module} << kHitBits | hit;
+  }
+
+  const std::uint32_t end = cursors[PhiBins::kCount - 1];
+  for (unsigned bin = 0; bin < kRepeatedBins; ++bin) cursors[PhiBins::kCount + bin] = cursors[bin] + (end - begin);
+  repeat(end - (begin - place), end, place, -float{kAzimuthTurn});
+  repeat(begin, cursors[kRepeatedBins - 1], end, float{kAzimuthTurn});
+  std::fill_n(&r[starts.back()], kPadding, NAN);
+  return starts.back() + kPadding;
+}
+
+void SortedOnHost::repeat(std::uint32_t begin, std::uint32_t end, std::uint32_t to, float turn) {
+  for (std::uint32_t from = begin; from < end; ++from, ++to) {
+    r[to] = r[from];
+    z[to] = z[from];
+    phi[to] = phi[from] + turn;
+    length[to] = length[from];
+    tags[to] = tags[from];
+  }
 }
 
 }  // namespace hitstream::pixel

@@ -8,49 +8,52 @@
 
 namespace hitstream::pixel {
 
-/// One list of hits as columns, sorted by bin of azimuth. The bins next to the seam are repeated beyond each end, with
-/// their azimuth moved by a turn, so that every window is one stretch.
+/// A hit's number and module.
+struct HitTag {
+  std::uint32_t bits;
+
+  HS_INLINE std::uint32_t hit() const { return bits & kMaxHits; }
+  HS_INLINE std::uint32_t module() const { return bits >> kHitBits; }
+};
+
+/// All the lists of hits as columns, one after the other, each sorted by bin of azimuth. The bins next to the seam are
+/// repeated beyond each end, with their azimuth moved by a turn, so that every window is one stretch.
 class SortedOnHost {
  public:
-  /// A vector load may run this far past the end.
-  static constexpr std::uint32_t kPadding = 64;
+  /// After each list there are this many entries whose r is NaN, for a vector load to run into.
+  static constexpr std::uint32_t kPadding = 16;
 
-  struct Stretch {
-    std::uint32_t begin;
-    std::uint32_t end;
-  };
+  void fill(const Search& search);
 
-  /// `all` holds the SearchHit of every hit.
-  void fill(const Search& search, const HitList& list, const std::vector<SearchHit>& all);
+  /// Where each of a list's PhiBins starts, and where the last ends. The repeated bins lie before and after them.
+  const std::uint32_t* bins(unsigned list) const { return &starts_[list][kRepeatedBins]; }
 
-  /// Each hit once.
-  Stretch whole() const { return {starts_[kRepeatedBins], starts_[kRepeatedBins + PhiBins::kCount]}; }
+  /// The bin of an azimuth that may lie beyond the seam.
+  static int binOf(int azimuth) { return (azimuth + kAzimuthTurn / 2) >> (16 - PhiBins::kBits); }
 
-  /// Where each of the PhiBins starts, and where the last ends.
-  const std::uint32_t* bins() const { return &starts_[kRepeatedBins]; }
-
-  Stretch around(float centre, float reach) const {
-    return {starts_[binOf(static_cast<int>(centre - reach))], starts_[binOf(static_cast<int>(centre + reach)) + 1]};
-  }
-
-  SearchHit operator[](std::uint32_t place) const { return {r[place], z[place], phi[place], length[place]}; }
+  SearchHit operator[](std::size_t place) const { return {r[place], z[place], phi[place], length[place]}; }
 
   std::vector<float> r;
   std::vector<float> z;
   std::vector<float> phi;
   std::vector<float> length;
-  std::vector<std::uint32_t> hits;
+  /// The bits of a HitTag.
+  std::vector<std::uint32_t> tags;
+
+  // By hit number.
+  std::vector<SearchHit> all;
+  std::vector<std::uint8_t> layers;
 
  private:
   /// They must cover the widest window of any layer pair.
   static constexpr unsigned kRepeatedBins = 16;
-  static constexpr unsigned kBins = PhiBins::kCount + 2 * kRepeatedBins;
+  using Starts = std::array<std::uint32_t, PhiBins::kCount + 2 * kRepeatedBins + 1>;
 
-  static unsigned binOf(int azimuth) {
-    return static_cast<unsigned>(((azimuth + kAzimuthTurn / 2) >> (16 - PhiBins::kBits)) + int{kRepeatedBins});
-  }
+  /// Sorts members_ into the columns from `place` on, and returns where the next list may start.
+  std::uint32_t append(const Hits& hits, std::size_t count, std::uint32_t place, Starts& starts);
+  void repeat(std::uint32_t begin, std::uint32_t end, std::uint32_t to, float turn);
 
-  std::array<std::uint32_t, kBins + 2> starts_{};
+  std::vector<Starts> starts_;
   std::vector<std::uint32_t> members_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Clean.h"
 #include "Fishbone.h"
+#include "OnHost.h"
 #include "framework/Plugin.h"
 
 namespace hitstream::pixel {
@@ -45,12 +46,6 @@ void TrackFinder::produce(Step& step) const {
                       step.allocate<atomic::Key64>(hits.capacity()),
                       {step.allocate<std::uint32_t>(kBuckets), step.allocate<std::uint32_t>(kBuckets)},
                       step.room(combinations_, kCeiling)};
-  launchSearch(step, search);
-  step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
-
-  const auto fishbone = [&](Fishbone::Pass pass) {
-    step.launch({Fishbone::kBlocks}, Fishbone{graph, pass, settings_.fishboneCos2, counts});
-  };
   const GapTest gapTest{settings_.gapTest, geometry.ladders, geometry.positiveDiskZ, geometry.negativeDiskZ,
                         step.host(beamSpot_).position};
   const Paths paths{hits,
@@ -64,10 +59,22 @@ void TrackFinder::produce(Step& step) const {
                     tracks,
                     trackRoom};
   const FitQueue queue{step.allocate<FitTask>(trackRoom.size), step.zeroed<std::uint32_t>(2)};
-  fishbone(settings_.earlyFishbone ? Fishbone::Pass::Early : Fishbone::Pass::SortOnly);
-  step.launch({CountPaths::kBlocks}, CountPaths{paths, step.zeroed<std::uint32_t>(1), ntuplets_.info().limit});
-  if (settings_.lateFishbone) fishbone(Fishbone::Pass::Late);
-  step.launch({EmitPaths::kBlocks}, EmitPaths{paths, queue});
+  if (step.backend() == Backend::Cpu) {
+    const List<Connection> connections(step.allocate<Connection>(linkRoom.size).data(), links.counter(), linkRoom.size);
+    step.launch({}, ConnectOnHost{search, connections});
+    step.launch({}, PathsOnHost{connections, paths, settings_.earlyFishbone, settings_.lateFishbone,
+                                settings_.fishboneCos2, ntuplets_.info().limit, counts, queue});
+  } else {
+    launchSearch(step, search);
+    step.launch({LinkDoublets::kBlocks}, LinkDoublets{graph});
+    const auto fishbone = [&](Fishbone::Pass pass) {
+      step.launch({Fishbone::kBlocks}, Fishbone{graph, pass, settings_.fishboneCos2, counts});
+    };
+    fishbone(settings_.earlyFishbone ? Fishbone::Pass::Early : Fishbone::Pass::SortOnly);
+    step.launch({CountPaths::kBlocks}, CountPaths{paths, step.zeroed<std::uint32_t>(1), ntuplets_.info().limit});
+    if (settings_.lateFishbone) fishbone(Fishbone::Pass::Late);
+    step.launch({EmitPaths::kBlocks}, EmitPaths{paths, queue});
+  }
 
   const double field = settings_.field;
   const auto candidates = step.list<Candidate>(trackRoom.size);
@@ -77,10 +84,6 @@ void TrackFinder::produce(Step& step) const {
 }
 
 void TrackFinder::launchSearch(Step& step, const Search& search) {
-  if (step.backend() == Backend::Cpu) {
-    step.launch({}, ConnectOnHost{search});
-    return;
-  }
   const std::uint32_t lists = search.topology.lists.size();
   const std::uint32_t entries = LayerPairs::kListsPerHit * search.hits.capacity() + lists * SortedHits::kPadding;
   const SortedHits sorted{step.allocate<SearchHit>(entries), step.allocate<std::uint32_t>(entries),

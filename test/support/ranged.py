@@ -38,8 +38,9 @@ class Job:
 
 
 def make_job(folder):
-    """Seven small events, which are repeated. A filter rejects some."""
-    data = make_data(folder / "data", [event[i % 3 :: 3] for i, event in enumerate(read_events(SAMPLE, 7))])
+    """Seven small events, which are repeated. A filter rejects those that are too small to have a vertex."""
+    events = [event[i % 3 :: 12 if i % 5 else 3] for i, event in enumerate(read_events(SAMPLE, 7))]
+    data = make_data(folder / "data", events)
     for name in ("digicluster.bin", "tracks.bin", "vertices.bin"):
         (data / name).unlink()
     serial("--data", data, "--writeExpected", data)

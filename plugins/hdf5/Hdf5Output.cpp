@@ -3,6 +3,7 @@
 #include <optional>
 #include <sstream>
 
+#include "base/Checksum.h"
 #include "base/Coverage.h"
 #include "framework/OrderedOutput.h"
 #include "framework/Plugin.h"
@@ -101,9 +102,7 @@ class Hdf5Output : public OrderedOutput<NumberedRows, ResultFile> {
 
   void finish(const JobEnd& end) override {
     ResultFile& file = filled();
-    if (const auto entries = source().entries()) provenance_.inputEvents = static_cast<std::int64_t>(*entries);
-    provenance_.interrupted = end.interrupted ? 1 : 0;
-    provenance_.coveredEvents = file.covered.text();
+    provenance_.complete(source().entries(), inputChecksumOf(source()), file.covered, end.interrupted);
     file.writer.commit(provenance_);
   }
 

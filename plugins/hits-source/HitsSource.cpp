@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/Checksum.h"
 #include "base/EventSelection.h"
 #include "base/Files.h"
 #include "base/Log.h"
@@ -13,14 +14,16 @@ namespace hitstream::pixel {
 namespace {
 
 /// Holds a table of hits in memory, and uploads each event's in place of the clusters and hits of raw data.
-class HitsSource : public Source {
+class HitsSource : public Source, public HasInputChecksum {
  public:
   void begin() override {
     selection_ = {chosenText_, skip_, shard_, jobEvents_};
     const auto beam = [this](std::uint64_t event) {
       return beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host().position;
     };
-    file_ = HitsFile::parse(path_, readFile(path_), {geometry_.constant(), beam, tolerance_});
+    const std::vector<std::byte> bytes = readFile(path_);
+    checksum_ = checksumOf(bytes);
+    file_ = HitsFile::parse(path_, bytes, {geometry_.constant(), beam, tolerance_});
     for (const std::string& column : file_.ignoredColumns) report("{}: the column '{}' is not used", path_, column);
     if (file_.renumbered) {
       report("{}: the hits are numbered anew, from 0 by module; the hits table of the results has those numbers",
@@ -33,6 +36,7 @@ class HitsSource : public Source {
 
   std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
   std::optional<std::uint64_t> entries() const override { return file_.events.size(); }
+  std::optional<std::uint32_t> inputChecksum() const override { return checksum_; }
 
   EventId identify(std::uint64_t position) const override {
     const std::uint64_t place = selection_.place(position);
@@ -104,6 +108,7 @@ class HitsSource : public Source {
 
   EventSelection selection_;
   HitsFile file_;
+  std::uint32_t checksum_ = 0;
   /// Entries; empty for all.
   std::vector<std::uint64_t> chosen_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pixel/ExpectedCounts.h"
+#include "pixel/FileNames.h"
 #include "pixel/Tracks.h"
 #include "pixel/Vertices.h"
 
@@ -15,13 +16,13 @@ struct Table {
   const char* header;
 };
 
-inline constexpr std::array<Table, 4> kTables{{
-    {"events.csv", "event,modules,digis,clusters,tracks,good_tracks,vertices,status\n"},
-    {"hits.csv", "event,hit,module,x_local,y_local,x_local_var,y_local_var,x,y,z,iphi,charge,size_x,size_y\n"},
-    {"tracks.csv",
+inline constexpr std::array<Table, kCsvFileNames.size()> kTables{{
+    {kEventsTableName, "event,modules,digis,clusters,tracks,good_tracks,vertices,status\n"},
+    {kHitsTableName, "event,hit,module,x_local,y_local,x_local_var,y_local_var,x,y,z,iphi,charge,size_x,size_y\n"},
+    {kTracksTableName,
      "event,track,quality,n_hits,hit0,hit1,hit2,hit3,hit4,pt,eta,phi,tip,zip,charge,chi2,phi_var,tip_var,inv_pt_var,"
      "cot_theta_var,zip_var,vertex\n"},
-    {"vertices.csv", "event,vertex,z,weight,chi2,ndof,sum_pt2\n"},
+    {kVerticesTableName, "event,vertex,z,weight,chi2,ndof,sum_pt2\n"},
 }};
 
 /// One event's part of each of kTables.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/Checksum.h"
 #include "base/Error.h"
 #include "base/Log.h"
 
@@ -71,6 +72,21 @@ void RawInput::measure(std::string_view need) {
 std::optional<InputExtent> RawInput::extent() const {
   const std::scoped_lock lock(mutex_);
   return extent_;
+}
+
+std::optional<std::uint32_t> RawInput::checksumOfFirstEvent() const {
+  if (firstChecksum_) return firstChecksum_;
+  const auto first = std::ranges::find_if(parts_, [](const Part& part) { return part.events != 0U; });
+  if (first == parts_.end() || first->pipe) return std::nullopt;
+  try {
+    RawReader reader(first->path, {});
+    reader.setHorizon(0);
+    const std::optional<HeldEvent> held = reader.next();
+    return held ? std::optional(checksumOf(held->event.bytes())) : std::nullopt;
+  } catch (const InputError&) {
+    // A file that has gone since it was read must not cost the job its results.
+    return std::nullopt;
+  }
 }
 
 void RawInput::sumUp() {
@@ -152,6 +168,7 @@ std::optional<HeldEvent> RawInput::advance(std::uint64_t wanted, std::uint64_t r
     throw InputError("offset {}: the file has changed since its events were counted", offset);
   }
   if (event) next_ = at + 1;
+  if (event && before_ + at == 0 && !firstChecksum_) firstChecksum_ = checksumOf(event->event.bytes());
   return event;
 }
 

@@ -35,6 +35,8 @@ class RawInput {
   std::optional<InputExtent> extent() const;
   /// The error that tells of the cut, or that there is no event. Empty if there is nothing to tell.
   const std::string& fault() const { return fault_; }
+  /// Nothing if there is no such event, or a pipe has not given it yet.
+  std::optional<std::uint32_t> checksumOfFirstEvent() const;
 
   /// The event with this entry, or nothing if the input has fewer. The caller means to take `run` in a row from here.
   std::optional<HeldEvent> read(std::uint64_t entry, std::uint64_t run);
@@ -64,6 +66,7 @@ class RawInput {
   std::vector<Part> parts_;
   ReaderOptions options_;
   std::string fault_;
+  std::optional<std::uint32_t> firstChecksum_;
   mutable std::mutex mutex_;
   std::optional<InputExtent> extent_;
 

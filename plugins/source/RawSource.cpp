@@ -6,6 +6,7 @@
 #include "AvailableMemory.h"
 #include "Preloaded.h"
 #include "ReadAhead.h"
+#include "base/Checksum.h"
 #include "base/Files.h"
 #include "base/Log.h"
 #include "framework/Divisible.h"
@@ -28,7 +29,7 @@ constexpr unsigned kReadersCeiling = 64;
 constexpr std::uint64_t kMemoryShare = 2;
 
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
-class RawSource : public Source, public Divisible {
+class RawSource : public Source, public Divisible, public HasInputChecksum {
  public:
   void begin() override {
     selection_ = {chosen_, skip_, shard_, jobEvents_};
@@ -54,6 +55,8 @@ class RawSource : public Source, public Divisible {
     const std::optional<InputExtent> known = extent();
     return known ? std::optional(known->events) : std::nullopt;
   }
+
+  std::optional<std::uint32_t> inputChecksum() const override { return input_->checksumOfFirstEvent(); }
 
   void measure() override {
     if (!stream_) return;

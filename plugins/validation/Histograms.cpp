@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "Modules.h"
+#include "base/Checksum.h"
 #include "base/Coverage.h"
 #include "base/Files.h"
 #include "base/Histogram.h"
@@ -174,9 +175,8 @@ class Histograms : public Accumulator<Book> {
     const Book book = total();
     std::string text;
     for (const Histogram& histogram : book.all) text += histogram.line();
-    if (const auto entries = source().entries()) record_.made.inputEvents = static_cast<std::int64_t>(*entries);
-    record_.made.interrupted = end.interrupted ? 1 : 0;
-    record_.made.coveredEvents = (divided() ? coveredByRanges_ : covered_).text();
+    record_.made.complete(source().entries(), inputChecksumOf(source()), divided() ? coveredByRanges_ : covered_,
+                          end.interrupted);
     record_.countedEvents = book.events;
     record_.writeWith(path_, text);
   }

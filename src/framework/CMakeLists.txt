@@ -2,7 +2,7 @@ hitstream_layer(framework
   SOURCES Declarations.cpp Division.cpp ESProduct.cpp EventFeed.cpp EventProcessor.cpp Module.cpp Part.cpp
           Poller.cpp Registry.cpp Schedule.cpp Slot.cpp Step.cpp Watchdog.cpp WorkerPool.cpp
   USES Hitstream::device
-  PRIVATE_USES TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE_USES TBB::tbb ${CMAKE_DL_LIBS})
 
 if(HITSTREAM_SANITIZE MATCHES "thread")
   set_source_files_properties(WorkerPool.cpp PROPERTIES

@@ -1,12 +1,11 @@
 #include "framework/Part.h"
 
-#include <zlib.h>
-
 #include <cerrno>
 #include <cstddef>
 #include <limits>
 #include <system_error>
 
+#include "base/Checksum.h"
 #include "base/Error.h"
 
 namespace hitstream {
@@ -25,14 +24,8 @@ struct RecordHeader {
   std::uint32_t ownChecksum;
 };
 
-std::uint32_t extendChecksum(std::uint32_t checksum, std::span<const std::byte> bytes) {
-  // Given a null pointer, zlib would start anew.
-  if (bytes.empty()) return checksum;
-  return static_cast<std::uint32_t>(crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
 std::uint32_t ownChecksumOf(const RecordHeader& header) {
-  return extendChecksum(0, std::as_bytes(std::span(&header, 1)).first(offsetof(RecordHeader, ownChecksum)));
+  return checksumOf(std::as_bytes(std::span(&header, 1)).first(offsetof(RecordHeader, ownChecksum)));
 }
 
 }  // namespace
@@ -42,7 +35,7 @@ PartWriter::PartWriter(const std::filesystem::path& folder) : file_(folder / kPa
 void PartWriter::append(std::span<const std::byte> bytes) { record_.insert(record_.end(), bytes.begin(), bytes.end()); }
 
 void PartWriter::flush(bool last) {
-  checksum_ = extendChecksum(checksum_, record_);
+  checksum_ = checksumOf(record_, checksum_);
   RecordHeader header{last ? RecordHeader::kEnd : record_.size(), checksum_, 0};
   header.ownChecksum = ownChecksumOf(header);
   file_.write(std::as_bytes(std::span(&header, 1)));
@@ -71,7 +64,7 @@ bool PartReader::nextRecord() {
   const bool last = header.size == RecordHeader::kEnd;
   record_.resize(last ? 0 : header.size);
   take(record_);
-  checksum_ = extendChecksum(checksum_, record_);
+  checksum_ = checksumOf(record_, checksum_);
   check(checksum_ == header.checksum);
   if (last) check(file_.peek() == std::ifstream::traits_type::eof());
   return !last;

@@ -7,4 +7,4 @@ hitstream_layer(pixel
   SOURCES BeamSpot.cpp CablingMap.cpp ExpectedCounts.cpp FedList.cpp Fragment.cpp Gains.cpp Geometry.cpp HitsFile.cpp
     InputStream.cpp Prefetcher.cpp RawFile.cpp RawIndex.cpp RawReader.cpp
   USES Hitstream::kernel
-  PRIVATE_USES hitstream_zstd ZLIB::ZLIB)
+  PRIVATE_USES hitstream_zstd)

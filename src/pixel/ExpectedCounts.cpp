@@ -6,6 +6,7 @@
 
 #include "base/ByteReader.h"
 #include "base/Files.h"
+#include "pixel/FileNames.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -16,9 +17,9 @@ struct CountFile {
 };
 
 std::vector<CountFile> countFiles() {
-  return {{"digicluster.bin", {&EventCounts::modules, &EventCounts::digis, &EventCounts::clusters}},
-          {"tracks.bin", {&EventCounts::tracks}},
-          {"vertices.bin", {&EventCounts::vertices}}};
+  return {{kClusterCountsFileName, {&EventCounts::modules, &EventCounts::digis, &EventCounts::clusters}},
+          {kTrackCountsFileName, {&EventCounts::tracks}},
+          {kVertexCountsFileName, {&EventCounts::vertices}}};
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "pixel/RawIndex.h"
 
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/Checksum.h"
 #include "base/Error.h"
 #include "base/Files.h"
 
@@ -17,10 +17,6 @@ constexpr IndexMagic kIndexMagic{'H', 'I', 'T', 'S', 'I', 'D', 'X', '\n'};
 constexpr std::uint64_t kIndexVersion = 1;
 /// The stamp covers this much at either end of the file.
 constexpr std::uint64_t kStampedBytes = 4096;
-
-std::uint64_t crcOf(std::span<const std::byte> bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
 
 /// Permissions do not stop root, as whom jobs in containers run, from writing into an archive.
 bool isInProtectedDirectory(const std::string& file) {
@@ -44,7 +40,7 @@ RawIndex::Stamp RawIndex::Stamp::of(const std::string& file) {
   stream.readStored(stream.storedSize() - part, std::span(ends).last(part));
   const auto seconds = static_cast<std::uint64_t>(status.st_mtim.tv_sec);
   return {stream.storedSize(), seconds * kNanoseconds + static_cast<std::uint64_t>(status.st_mtim.tv_nsec),
-          crcOf(ends)};
+          checksumOf(ends)};
 }
 
 bool RawIndex::isSidecar(const std::string& file) {
@@ -75,7 +71,7 @@ bool RawIndex::parse(std::span<const std::byte> sidecar) {
   if (events >= sidecar.size() || frames >= sidecar.size()) return false;
   offsets_ = reader.readArray<std::uint64_t>(events + 1, "");
   frames_ = reader.readArray<FrameStart>(frames, "");
-  const std::uint64_t checksum = crcOf(sidecar.first(reader.offset()));
+  const std::uint64_t checksum = checksumOf(sidecar.first(reader.offset()));
   if (reader.read<std::uint64_t>("") != checksum || reader.remaining() != 0) return false;
   const bool ascends = std::ranges::adjacent_find(offsets_, std::greater_equal{}) == offsets_.end() &&
                        std::ranges::is_sorted(frames_, {}, &FrameStart::plain);
@@ -119,7 +115,7 @@ void RawIndex::save() const {
                                    frames_.size()};
   words.insert(words.end(), offsets_.begin(), offsets_.end());
   for (const FrameStart& frame : frames_) words.insert(words.end(), {frame.stored, frame.plain});
-  words.push_back(crcOf(std::as_bytes(std::span(words))));
+  words.push_back(checksumOf(std::as_bytes(std::span(words))));
   OutputFile sidecar(sidecarOf(file_));
   sidecar.write(std::as_bytes(std::span(words)));
   sidecar.commit();

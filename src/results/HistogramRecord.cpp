@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 
+#include "base/Checksum.h"
 #include "base/Error.h"
 #include "base/Files.h"
 
@@ -21,7 +22,7 @@ std::string textOfFile(const std::filesystem::path& path) {
 /// The last line, which ties a record to its histograms and shows damage to either.
 std::string sealOf(std::string_view histograms, std::string_view record) {
   const std::string both = fmt::format("{}{}", histograms, record);
-  return fmt::format("{}{}\n", kLastKey, checksumOf(std::as_bytes(std::span(both))));
+  return fmt::format("{}{:08x}\n", kLastKey, checksumOf(std::as_bytes(std::span(both))));
 }
 
 /// Each line is a key, a space and a line of its value.

@@ -1,11 +1,12 @@
 #include "results/Provenance.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 
+#include "base/Checksum.h"
 #include "base/Files.h"
 #include "base/Version.h"
 #include "pixel/BeamSpot.h"
@@ -24,8 +25,33 @@ Provenance Provenance::of(const std::string& job, const std::string& data, const
           conditionsChecksums(data, read)};
 }
 
-std::string checksumOf(std::span<const std::byte> bytes) {
-  return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+void Provenance::complete(std::optional<std::uint64_t> entries, std::optional<std::uint32_t> checksum,
+                          const Coverage& covered, bool wasInterrupted) {
+  if (entries) inputEvents = static_cast<std::int64_t>(*entries);
+  if (checksum) inputChecksum = fmt::format("{:08x}", *checksum);
+  coveredEvents = covered.text();
+  interrupted = wasInterrupted ? 1 : 0;
+}
+
+std::string Provenance::gaps() const {
+  if (!coveredEvents) return "";
+  const Coverage covered(*coveredEvents);
+  const auto entries = static_cast<std::uint64_t>(std::max<std::int64_t>(inputEvents, 0));
+  if (job.find(kHitsSource) != std::string::npos) {
+    if (covered.size() >= entries) return "";
+    return fmt::format("{} of the {} events in the table of hits", entries - covered.size(), entries);
+  }
+  const Coverage lacking = covered.gaps(1, std::max(entries, covered.empty() ? 0 : covered.runs().rbegin()->second));
+  return lacking.empty() ? "" : fmt::format("events {} ({} in all)", lacking.brief(), lacking.size());
+}
+
+std::string Provenance::repeatableJob() const {
+  const Coverage covered(coveredEvents.value_or(""));
+  // A list of events cannot be empty, or name the event 0 of a table of hits.
+  if (gaps().empty() || covered.empty() || covered.contains(0)) return job;
+  const std::size_t end = job.find('\n', std::min(job.find(kRawSource), job.find(kHitsSource)));
+  if (end == std::string::npos) return job;
+  return std::string(job).insert(end, fmt::format("\nevents = \"{}\"", covered.text()));
 }
 
 std::string conditionsChecksums(const std::filesystem::path& directory,
@@ -42,7 +68,7 @@ std::string conditionsChecksums(const std::filesystem::path& directory,
     for (const std::filesystem::path& file : files) {
       std::error_code ignored;
       if (!std::filesystem::exists(file, ignored)) continue;
-      lines += fmt::format("{} {}\n", checksumOf(readFile(file)), name);
+      lines += fmt::format("{:08x} {}\n", checksumOf(readFile(file)), name);
     }
   }
   return lines;

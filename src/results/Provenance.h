@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "base/Coverage.h"
 
 namespace hitstream::results {
 
@@ -16,6 +18,9 @@ inline constexpr std::int64_t kFormatVersion = 1;
 /// How a result file was made: its attributes. Nothing here depends on the time, the threads or the backend.
 struct Provenance {
   static constexpr std::int64_t kUnknown = -1;
+  static constexpr std::string_view kRawSource = "type = \"RawSource\"";
+  /// A line of a job whose events have numbers of their own, not 1 to `inputEvents`.
+  static constexpr std::string_view kHitsSource = "type = \"HitsSource\"";
 
   std::string release{};
   /// The text of the whole job.
@@ -30,9 +35,19 @@ struct Provenance {
   std::int64_t interrupted = 0;
   /// The events that the job took, rejected ones included, as the text of a Coverage.
   std::optional<std::string> coveredEvents{};
+  /// See HasInputChecksum. In hexadecimal.
+  std::optional<std::string> inputChecksum{};
 
   /// What is known before the first event. `data` may be empty, and `conditionsFiles` has a path on each line.
   static Provenance of(const std::string& job, const std::string& data, const std::string& conditionsFiles);
+  /// What is known after the last.
+  void complete(std::optional<std::uint64_t> entries, std::optional<std::uint32_t> checksum, const Coverage& covered,
+                bool wasInterrupted);
+
+  /// What `coveredEvents` is known to lack of the input, in words. Empty if nothing.
+  std::string gaps() const;
+  /// `job`, with the choice of events put back if there are gaps, so that it makes the same file again.
+  std::string repeatableJob() const;
 
   /// Calls f(attribute name, member).
   template <class Self, class F>
@@ -44,11 +59,9 @@ struct Provenance {
     f("input_events", self.inputEvents);
     f("interrupted", self.interrupted);
     f("covered_events", self.coveredEvents);
+    f("input_checksum", self.inputChecksum);
   }
 };
-
-/// The CRC-32, in hexadecimal.
-std::string checksumOf(std::span<const std::byte> bytes);
 
 /// A line for each conditions file that `directory` holds: its CRC-32, a space and its name. The files in
 /// `read` take the place of those of the same name.

@@ -3,15 +3,20 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "results/Provenance.h"
+#include "results/Tables.h"
 
 namespace hitstream::results {
 
-/// A result file, open for reading. Here and in TableCursor, damage throws InputError, which names the file and place.
+/// Throws InputError if the file cannot be read.
+bool isHdf5File(const std::filesystem::path& path);
+
+/// A result file, open for reading. Here and in the cursors, damage throws InputError, which names the file and place.
 class ResultReader {
  public:
   /// Refuses a file of another kind, or of a later format.
@@ -21,12 +26,15 @@ class ResultReader {
   bool has(std::string_view table) const;
 
  private:
-  friend class TableCursor;
+  friend class EventCursor;
+  friend class TableBlocks;
   struct File;
 
   std::shared_ptr<const File> file_;
   Provenance provenance_;
 };
+
+class TableBlocks;
 
 /// One pass over some columns of a table, in bounded memory. It may outlive the reader.
 class TableCursor {
@@ -45,8 +53,28 @@ class TableCursor {
   std::string place() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TableBlocks> table_;
+};
+
+/// One pass over all the tables, an event at a time, with the bytes that were written. It may outlive the reader.
+class EventCursor {
+ public:
+  /// Refuses a file with a table or column that is not among tables(), since that would be lost.
+  explicit EventCursor(const ResultReader& reader);
+  EventCursor(const EventCursor&) = delete;
+  EventCursor& operator=(const EventCursor&) = delete;
+  ~EventCursor();
+
+  /// The number in the next row of the events table, if there is one.
+  std::optional<std::uint64_t> next();
+
+  /// Moves past the rows of that event. They last until the next call.
+  const EventRows& take();
+
+ private:
+  /// Null for a table that was not kept.
+  std::array<std::unique_ptr<TableBlocks>, kTableCount> tables_;
+  EventRows rows_;
 };
 
 }  // namespace hitstream::results

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "pixel/Nominal.h"
 #include "simulation/Sensor.h"
 
 namespace hitstream::simulation {
@@ -14,13 +15,11 @@ struct Chip {
   double threshold;
   /// The chance that a crossing finds its double columns busy, and is lost.
   double deadTime;
-  /// The reconstruction turns a calibrated pulse height v into v * electronsPerUnit + offset.
-  double electronsPerUnit;
-  double offset;
+  pixel::ChargeScale scale;
 };
 
-constexpr Chip kLayer1Chip{3000, 0.03, 50, -670};
-constexpr Chip kOuterChip{2000, 0.015, 47, -60};
+constexpr Chip kLayer1Chip{3000, 0.03, pixel::kLayer1ChargeScale};
+constexpr Chip kOuterChip{2000, 0.015, pixel::kOuterChargeScale};
 constexpr double kNoise = 350;
 /// A pixel this far below the threshold never fires.
 constexpr double kLargestNoise = 4 * kNoise;
@@ -73,7 +72,7 @@ class Digitiser {
     const pixel::GainCodes codes = conditions_.gains.at(module, place.row, place.column);
     if (!scale.usable(codes)) return;
 
-    const double height = (electrons - chip.offset) / chip.electronsPerUnit;
+    const double height = (electrons - chip.scale.offset) / chip.scale.electronsPerUnit;
     const double adc = math::min(kHighestAdc, math::max(0.0, height / scale.gain(codes) + scale.pedestal(codes)));
     event_.pixels.push_back(
         {static_cast<std::uint16_t>(module), place.row, place.column, static_cast<std::uint8_t>(math::nearest(adc))});

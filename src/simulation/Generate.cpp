@@ -8,6 +8,7 @@
 
 #include "base/Error.h"
 #include "base/Files.h"
+#include "pixel/FileNames.h"
 #include "pixel/RawFile.h"
 #include "simulation/InOrder.h"
 #include "simulation/NominalDetector.h"
@@ -21,7 +22,7 @@ namespace {
 
 /// Every file that a data directory can have. The events come last.
 std::vector<std::string> dataFileNames() {
-  std::vector<std::string> names{"digicluster.bin", "tracks.bin", "vertices.bin"};
+  std::vector<std::string> names(pixel::kCountFileNames.begin(), pixel::kCountFileNames.end());
   names.insert(names.end(), Conditions::kFileNames.begin(), Conditions::kFileNames.end());
   for (const TruthTable& table : kTruthTables) names.emplace_back(table.fileName);
   names.emplace_back(pixel::kRawFileName);

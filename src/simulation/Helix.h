@@ -1,11 +1,9 @@
 #pragma once
 
+#include "pixel/Nominal.h"
 #include "simulation/Event.h"
 
 namespace hitstream::simulation {
-
-/// The solenoid's field along z, in GeV per cm of radius: 3.8 T, as the track fit has it.
-inline constexpr double kField = 0.0114256972711507;
 
 /// The path of a particle in the field, from one point on. A neutral particle's is straight.
 struct Helix {
@@ -18,7 +16,7 @@ struct Helix {
 
   static Helix of(const Particle& particle) {
     const double momentum = length(particle.momentum);
-    return {particle.position, (1 / momentum) * particle.momentum, -particle.charge * kField / momentum};
+    return {particle.position, (1 / momentum) * particle.momentum, -particle.charge * pixel::kNominalField / momentum};
   }
 
   Stride stride(double path) const {

@@ -38,7 +38,7 @@ std::set<unsigned> crossedSlowly(const Navigator& navigator, const Helix& helix,
 }  // namespace
 
 TEST_CASE("a positive particle turns clockwise, on the radius of its pT") {
-  const double radius = 1 / kField;
+  const double radius = 1 / pixel::kNominalField;
   const Helix quarter = Helix::of(pion(1, {}, {1, 0, 0})).after(radius * math::kPi / 2);
   CHECK(length(quarter.position - Vector{radius, -radius, 0}) < 1e-9);
   CHECK(length(quarter.direction - Vector{0, -1, 0}) < 1e-12);

@@ -8,6 +8,7 @@
 #include "pixel/BeamSpot.h"
 #include "pixel/CablingMap.h"
 #include "pixel/FedList.h"
+#include "pixel/FileNames.h"
 #include "pixel/Gains.h"
 #include "pixel/RawIndex.h"
 #include "results/HistogramRecord.h"
@@ -26,8 +27,6 @@ constexpr std::array<ConditionsReader, 5> kConditionsReaders{{{"FedListFile", pi
                                                               {"GainsFile", pixel::Gains::kFileName},
                                                               {"GeometryFile", pixel::Geometry::kFileName},
                                                               {"BeamSpotFile", pixel::BeamSpot::kFileName}}};
-constexpr std::array kCountFileNames{"digicluster.bin", "tracks.bin", "vertices.bin"};
-constexpr std::array kCsvFileNames{"events.csv", "hits.csv", "tracks.csv", "vertices.csv"};
 
 fs::path resolvedPath(const fs::path& path) {
   std::error_code error;
@@ -89,11 +88,11 @@ class FileUses {
     } else if (type == "HitsSource") {
       add(inputs_, user, textParameter(module, "file"));
     } else if (type == "CountValidator") {
-      addAll(inputs_, user, data, kCountFileNames);
+      addAll(inputs_, user, data, pixel::kCountFileNames);
     } else if (type == "ExpectedOutput") {
-      addAll(outputs_, user, directory, kCountFileNames);
+      addAll(outputs_, user, directory, pixel::kCountFileNames);
     } else if (type == "CsvOutput") {
-      addAll(outputs_, user, directory, kCsvFileNames);
+      addAll(outputs_, user, directory, pixel::kCsvFileNames);
     } else if (type == "Hdf5Output" || type == "Histograms") {
       add(outputs_, user, textParameter(module, "file"));
       if (type == "Histograms") add(outputs_, user, results::HistogramRecord::placeFor(textParameter(module, "file")));

@@ -44,7 +44,7 @@ enum class Purpose : std::uint8_t { Dump, Provenance };
 
 /// The parameters of a source that differ between the parts of one job, or between ways to read the same events.
 constexpr std::array kReadingParameters{"input",      "preload", "preloadLimit", "readers",
-                                        "skipEvents", "shard",   "jobEvents"};
+                                        "skipEvents", "shard",   "jobEvents",    "events"};
 
 bool isLeftOut(const ModuleConfig& module, const ParameterInfo& parameter, const std::string& data, Purpose purpose) {
   if (parameter.name == "data" && parameter.value == Parameters::Value(data)) return true;

@@ -18,6 +18,11 @@ hitstream_program(hitstream
     inspect/Command.cpp
     inspect/DataDirectory.cpp
     inspect/ResultFile.cpp
+    merge/Command.cpp
+    merge/CsvFolders.cpp
+    merge/HistogramFiles.cpp
+    merge/ResultFiles.cpp
+    merge/Shards.cpp
   USES
     Hitstream::app
     Hitstream::pixel

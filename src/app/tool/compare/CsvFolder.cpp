@@ -39,7 +39,20 @@ class CsvReader : public TableReader {
   std::vector<std::size_t> positions_;
 };
 
-/// A line is: name, number of bins, low limit, high limit, contents.
+HistogramFile readHistograms(const fs::path& path) {
+  HistogramFile file{path.filename(), {}};
+  for (LineReader lines(path, ' '); lines.next();) {
+    const std::string_view name = lines.fields().front();
+    if (!file.histograms.emplace(name, parseHistogram(lines)).second) {
+      throw InputError("{}: a second histogram {}", lines.place(), name);
+    }
+  }
+  if (file.histograms.empty()) throw InputError("{} is empty: it has no histogram", path.string());
+  return file;
+}
+
+}  // namespace
+
 Histogram parseHistogram(const LineReader& line) {
   constexpr std::size_t kFirstBin = 4;
   const std::size_t fields = line.fields().size();
@@ -55,20 +68,6 @@ Histogram parseHistogram(const LineReader& line) {
   }
   return histogram;
 }
-
-HistogramFile readHistograms(const fs::path& path) {
-  HistogramFile file{path.filename(), {}};
-  for (LineReader lines(path, ' '); lines.next();) {
-    const std::string_view name = lines.fields().front();
-    if (!file.histograms.emplace(name, parseHistogram(lines)).second) {
-      throw InputError("{}: a second histogram {}", lines.place(), name);
-    }
-  }
-  if (file.histograms.empty()) throw InputError("{} is empty: it has no histogram", path.string());
-  return file;
-}
-
-}  // namespace
 
 std::unique_ptr<TableReader> CsvFolder::open(std::string_view table, std::span<const std::string_view> columns) const {
   const fs::path plain = folder_ / fmt::format("{}.csv", table);

@@ -6,6 +6,11 @@
 
 namespace hitstream::compare {
 
+class LineReader;
+
+/// The current line of a histogram file: name, number of bins, low limit, high limit, contents. Throws InputError.
+Histogram parseHistogram(const LineReader& line);
+
 /// A folder of <table>.csv or <table>.csv.gz, and perhaps histograms_<program>.txt. Columns are found by name.
 class CsvFolder : public Results {
  public:

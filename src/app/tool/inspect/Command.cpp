@@ -16,7 +16,7 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
   if (arguments.job) {
-    printLine(results::ResultReader(arguments.path).provenance().job);
+    printLine(results::ResultReader(arguments.path).provenance().repeatableJob());
     return 0;
   }
   Findings findings;

@@ -11,6 +11,7 @@
 #include "pixel/CablingMap.h"
 #include "pixel/ExpectedCounts.h"
 #include "pixel/FedList.h"
+#include "pixel/FileNames.h"
 #include "pixel/Fragment.h"
 #include "pixel/Gains.h"
 #include "pixel/RawFile.h"
@@ -21,7 +22,6 @@ namespace fs = std::filesystem;
 namespace {
 using namespace pixel;
 
-constexpr std::array kExpectedFiles{"digicluster.bin", "tracks.bin", "vertices.bin"};
 constexpr std::array kTruthFiles{"truth_vertices.csv", "truth_particles.csv", "truth_crossings.csv"};
 
 class DataDirectory {
@@ -74,14 +74,14 @@ class DataDirectory {
   }
 
   std::string expectedCounts() const {
-    if (std::ranges::none_of(kExpectedFiles, [&](const char* file) { return holds(file); })) {
+    if (std::ranges::none_of(kCountFileNames, [&](const char* file) { return holds(file); })) {
       return "none, so --validation cannot be used";
     }
     const auto counts = readExpectedCounts(directory_, words_.empty() ? std::nullopt : std::optional(words_.size()));
     for (std::size_t i = 0; feds_ && i < words_.size(); ++i) {
       if (counts[i].digis == words_[i]) continue;
       throw InputError("they are not those of {}: event {} has {} payload words, but {} expects {}", kRawFileName,
-                       i + 1, words_[i], kExpectedFiles[0], counts[i].digis);
+                       i + 1, words_[i], kClusterCountsFileName, counts[i].digis);
     }
     const auto mean = [&](std::uint32_t EventCounts::* field) {
       double sum = 0;

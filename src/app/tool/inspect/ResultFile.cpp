@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "app/tool/inspect/Inspect.h"
+#include "base/Coverage.h"
 #include "results/ResultReader.h"
 #include "results/Tables.h"
 
@@ -15,6 +16,9 @@ namespace fs = std::filesystem;
 namespace {
 using results::ResultReader;
 using results::TableInfo;
+
+/// Whole numbers below this are read exactly.
+constexpr double kExactInDouble = 0x1p53;
 
 /// Goes through all the columns of a table. A value that is not finite throws InputError.
 class Scan {
@@ -57,8 +61,14 @@ std::string summariseEvents(const ResultReader& file) {
   std::optional<double> first;
   std::uint64_t refused = 0;
   double good = 0;
+  const auto& recorded = file.provenance().coveredEvents;
+  const Coverage covered(recorded.value_or(""));
   while (events.next()) {
-    if (!first) first = events["event"];
+    const double event = events["event"];
+    if (recorded && event < kExactInDouble && (event < 0 || !covered.contains(static_cast<std::uint64_t>(event)))) {
+      events.fail(fmt::format("event {:.0f} is not among those that the file covers", event));
+    }
+    if (!first) first = event;
     refused += events["status"] == static_cast<int>(pixel::EventStatusCode::Refused) ? 1 : 0;
     good += events["good_tracks"];
   }
@@ -150,6 +160,13 @@ std::string describeData(const results::Provenance& made) {
   }
 }
 
+std::string describeCoverage(const results::Provenance& made) {
+  if (!made.coveredEvents) return "not recorded";
+  const Coverage covered(*made.coveredEvents);
+  const std::string gaps = made.gaps();
+  return fmt::format("{} events: {}{}", covered.size(), covered.brief(), gaps.empty() ? "" : "; it lacks " + gaps);
+}
+
 }  // namespace
 
 void inspectResultFile(const fs::path& path, Findings& findings) {
@@ -162,6 +179,8 @@ void inspectResultFile(const fs::path& path, Findings& findings) {
   if (made.inputEvents != results::Provenance::kUnknown) {
     Findings::note("input", fmt::format("{} events", made.inputEvents));
   }
+  if (made.inputChecksum) Findings::note("input checksum", *made.inputChecksum);
+  Findings::note("covers", describeCoverage(made));
   std::istringstream checksums(made.conditions);
   for (std::string sum, name; checksums >> sum >> name;) Findings::note(name, "CRC-32 " + sum);
 

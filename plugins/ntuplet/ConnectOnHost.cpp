@@ -154,10 +154,17 @@ class Searcher {
 
   /// The incoming doublets of one vector that may be straight with an outgoing one.
   struct Row {
-    std::uint32_t bits;
-    std::uint32_t firstIncoming;
-    std::uint32_t outgoing;
-    HitTag middle;
+    /// Below these fields lies one bit for each lane. A side has fewer doublets than twice the most hits.
+    static constexpr unsigned kOutgoingShift = 16;
+    static constexpr unsigned kIncomingShift = kOutgoingShift + kHitBits + 1;
+    static constexpr unsigned kMiddleShift = kIncomingShift + kHitBits + 1;
+    static_assert(kLanes <= kOutgoingShift && Side<true>::kMostMiddles <= 1U << (64 - kMiddleShift));
+    std::uint64_t bits;
+
+    HWY_INLINE std::uint32_t lanes() const { return bits % (1U << kOutgoingShift); }
+    HWY_INLINE std::uint32_t outgoing() const { return (bits >> kOutgoingShift) % (2U << kHitBits); }
+    HWY_INLINE std::uint32_t firstIncoming() const { return (bits >> kIncomingShift) % (2U << kHitBits); }
+    HWY_INLINE std::uint32_t middle() const { return bits >> kMiddleShift; }
   };
 
   /// Takes at least one and at most `most` middle hits, and returns their number.
@@ -203,36 +210,32 @@ class Searcher {
         const Vector dr = hn::LoadU(d, &incoming_.deltaR[at]);
         const Vector dz = hn::LoadU(d, &incoming_.deltaZ[at]);
         const Vector share = hn::MulAdd(hn::LoadU(d, &incoming_.length[at]), slope, slack);
-        for (std::size_t k = begin; k < end; ++k) {
+        std::uint64_t row = std::uint64_t{i} << Row::kMiddleShift | std::uint64_t{at} << Row::kIncomingShift | begin << Row::kOutgoingShift;
+        for (std::size_t k = begin; k < end; ++k, row += 1U << Row::kOutgoingShift) {
           const Vector area = hn::NegMulAdd(dr, hn::Set(d, deltaZ[k]), dz * hn::Set(d, deltaR[k]));
           const Vector limit = hn::MulAdd(slope, hn::Set(d, length[k]), share) * (dr + hn::Set(d, deltaR[k]));
           const std::uint32_t bits = ~bitsOf(d, hn::Abs(area) > limit) & filled;
-          rows[count].bits = bits;
-          rows[count].firstIncoming = at;
-          rows[count].outgoing = static_cast<std::uint32_t>(k);
-          rows[count].middle = middle;
+          rows[count] = {row | bits};
           count += bits != 0 ? 1 : 0;
         }
-        if (count >= kRowsAtOnce && !takeApart(context, kernel, std::exchange(count, 0))) return false;
+        if (count >= kRowsAtOnce && !takeApart(context, kernel, place + first, std::exchange(count, 0))) return false;
       }
     }
-    return takeApart(context, kernel, count);
+    return takeApart(context, kernel, place + first, count);
   }
 
   /// Hands the rows' triplets to the judge. Each pass takes one bit from every row. Returns as match() does.
-  HWY_NOINLINE bool takeApart(const KernelContext& context, const ConnectOnHost& kernel, std::size_t count) {
+  HWY_NOINLINE bool takeApart(const KernelContext& context, const ConnectOnHost& kernel, std::uint32_t place, std::size_t count) {
     Triplet* triplets = judge_.triplets();
     std::size_t size = judge_.size();
     while (count != 0) {
       std::size_t left = 0;
       for (std::size_t i = 0; i < count; ++i) {
         Row row = rows_[i];
-        triplets[size++] = {{incoming_.tags[row.firstIncoming + math::lowestBit(row.bits)]},
-                            row.middle,
-                            {outgoing_.tags[row.outgoing]}};
+        triplets[size++] = {{incoming_.tags[row.firstIncoming() + math::lowestBit(row.lanes())]}, {sorted_.tags[place + row.middle()]}, {outgoing_.tags[row.outgoing()]}};
         row.bits &= row.bits - 1;
         rows_[left] = row;
-        left += row.bits != 0 ? 1 : 0;
+        left += row.lanes() != 0 ? 1 : 0;
         if (size < Judge::kTripletsAtOnce) continue;
         judge_.size() = std::exchange(size, 0);
         judge_.flush(context, kernel, sorted_);

@@ -53,9 +53,13 @@ class Side {
       LayerPair pair = search.topology.pairs[math::lowestBit(left)];
       if (!cuts_.z0Cut) pair.maxDeltaR = INFINITY;
       if (!Incoming) farthest_ = std::max(farthest_, pair.maxDeltaR);
-      windows_.push_back(
-          {pair, sorted.bins(Incoming ? pair.innerList : pair.outer), static_cast<int>(pair.maxDeltaPhi)});
+      windows_.push_back({pair, sorted.bins(Incoming ? pair.innerList : pair.outer), {}, {}});
     }
+    // The windows of one hit lie in different lists.
+    const std::size_t room = kStepsAtOnce + sorted.tags.size() / kLanes + windows_.size() + kLanes;
+    if (sources_.size() >= room) return;
+    places_.resize(room);
+    sources_.resize(room);
   }
 
   /// Finds the doublets of at least one and at most `count` hits, from place `first` on. Those that are not wanted(i)
@@ -64,12 +68,11 @@ class Side {
   HWY_INLINE std::uint32_t find(const SortedOnHost& sorted, std::uint32_t first, std::uint32_t count, Wanted wanted) {
     std::size_t steps = 0;
     std::uint32_t middles = 0;
-    for (; middles < count && steps < kStepsAtOnce; ++middles) {
-      steps = plan(sorted[first + middles], middles, wanted(middles), steps);
-    }
+    findBins(sorted, first, count);
+    for (; middles < count && steps < kStepsAtOnce; ++middles) steps = plan(middles, wanted(middles), steps);
     reserve(steps * kLanes + kLanes);
     std::fill_n(starts_.begin(), middles + 1, 0);
-    scan(sorted, steps);
+    scan(sorted, first, steps);
     // Those without a step have been passed over.
     for (std::uint32_t i = 0; i < middles; ++i) starts_[i + 1] = std::max(starts_[i], starts_[i + 1]);
     boundLengths(starts_[middles]);
@@ -92,48 +95,67 @@ class Side {
   static constexpr std::size_t kStepsAtOnce = 4096 / kLanes;
   static constexpr unsigned kWindowBits = 8;
 
+  template <class T>
+  using ByMiddle = std::array<T, kMostMiddles>;
+
   struct Window {
     LayerPair pair;
     const std::uint32_t* bins;
-    int reach;
+    // The bins that are to be searched.
+    ByMiddle<std::int32_t> first;
+    ByMiddle<std::int32_t> end;
   };
 
-  /// With reach = maxZ0 * deltaR + slack, a doublet has abs(z0) * deltaR <= reach, and deltaPhi <= reach * phiPerReach.
-  struct alignas(32) Middle {
-    SearchHit hit;
-    float slack;
-    float phiPerReach;
-  };
+  HWY_INLINE void findBins(const SortedOnHost& sorted, std::uint32_t place, std::uint32_t count) {
+    const DoubletCuts cuts = cuts_;
+    const float farthest = farthest_;
+    const float rounding = cuts.z0Cut ? kRounding : INFINITY;
+    const float* rs = &sorted.r[place];
+    const float* zs = &sorted.z[place];
+    const float* phis = &sorted.phi[place];
+    const float* lengths = &sorted.length[place];
+    for (std::size_t first = 0; first < count; first += kLanes) {
+      forLanes(first, [&](std::size_t i) {
+        const float outermost = rs[i] + farthest;
+        slack_[i] = rounding * (1.F + outermost) * (math::abs(zs[i]) + cuts.maxZ0);
+        // Where r_inner r_outer is a small part of the squared diameter, the pT cut bounds the angle by a constant.
+        phiPerReach_[i] = math::choose(rs[i] * outermost < DoubletCuts::kSmallRadii * cuts.minDiameter2, cuts.phiPerReach, INFINITY);
+      });
+      for (Window& window : windows_) {
+        const LayerPair pair = window.pair;
+        forLanes(first, [&](std::size_t i) {
+          const std::uint32_t open = maskOf(Incoming || DoubletCuts::mayStart(SearchHit{0, zs[i], 0, lengths[i]}, pair));
+          window.first[i] = SortedOnHost::binOf(static_cast<int>(phis[i] - pair.maxDeltaPhi)) & static_cast<int>(open);
+          window.end[i] = (SortedOnHost::binOf(static_cast<int>(phis[i] + pair.maxDeltaPhi)) + 1) & static_cast<int>(open);
+        });
+      }
+    }
+  }
 
-  HWY_INLINE std::size_t plan(const SearchHit& hit, std::uint32_t middle, bool wanted, std::size_t steps) {
-    const float outermost = hit.r + farthest_;
-    // Where r_inner r_outer is a small part of the squared diameter, the pT cut bounds the angle by a constant.
-    const bool small = hit.r * outermost < DoubletCuts::kSmallRadii * cuts_.minDiameter2;
-    middles_[middle] = {hit, cuts_.z0Cut ? kRounding * (1.F + outermost) * (math::abs(hit.z) + cuts_.maxZ0) : INFINITY,
-                        small ? cuts_.phiPerReach : INFINITY};
+  /// Adds the steps of a middle hit to those so far, and returns the new number.
+  HWY_INLINE std::size_t plan(std::uint32_t middle, bool wanted, std::size_t steps) {
     const Ints d;
-    const int phi = static_cast<int>(hit.phi);
-    std::uint32_t source = middle << kWindowBits;
+    const auto offsets = hn::Iota(d, 0) * hn::Set(d, kLanes);
+    const std::uint32_t kept = 0U - static_cast<std::uint32_t>(wanted);
+    std::int32_t* places = places_.data();
+    std::int32_t* sources = sources_.data();
+    auto source = hn::Set(d, static_cast<std::int32_t>(middle << kWindowBits));
     for (const Window& window : windows_) {
-      const std::uint32_t begin = window.bins[SortedOnHost::binOf(phi - window.reach)];
-      const std::uint32_t end = window.bins[SortedOnHost::binOf(phi + window.reach) + 1];
-      const bool open = Incoming ? wanted : wanted & DoubletCuts::mayStart(hit, window.pair);
-      const std::size_t count = (end - begin + kLanes - 1) / kLanes & (0U - static_cast<unsigned>(open));
-      if (HWY_UNLIKELY(steps + count + kLanes > stepRoom_)) reserveSteps(steps + count + kLanes);
+      const std::uint32_t begin = window.bins[window.first[middle]];
+      const std::size_t count = (window.bins[window.end[middle]] - begin + kLanes - 1) / kLanes & kept;
       std::size_t done = 0;
       do {
-        const auto first = hn::Set(d, static_cast<std::int32_t>(begin + done * kLanes));
-        hn::StoreU(first + hn::Iota(d, 0) * hn::Set(d, kLanes), d, &places_[steps + done]);
-        hn::StoreU(hn::Set(d, static_cast<std::int32_t>(source)), d, &sources_[steps + done]);
+        hn::StoreU(hn::Set(d, static_cast<std::int32_t>(begin + done * kLanes)) + offsets, d, places + steps + done);
+        hn::StoreU(source, d, sources + steps + done);
         done += kLanes;
-      } while (done < count);
+      } while (HWY_UNLIKELY(done < count));
       steps += count;
-      ++source;
+      source += hn::Set(d, 1);
     }
     return steps;
   }
 
-  HWY_NOINLINE void scan(const SortedOnHost& sorted, std::size_t steps) {
+  HWY_NOINLINE void scan(const SortedOnHost& sorted, std::size_t first, std::size_t steps) {
     const Floats d;
     // Vector stores may alias anything, so the addresses are read first.
     const float* rs = sorted.r.data();
@@ -155,17 +177,18 @@ class Side {
     for (std::size_t step = 0; step < steps; ++step) {
       const std::int32_t place = places[step];
       const auto source = static_cast<std::uint32_t>(sources[step]);
-      const Middle& middle = middles_[source >> kWindowBits];
+      const std::size_t i = source >> kWindowBits;
+      const SearchHit middle{rs[first + i], zs[first + i], phis[first + i], lengths[first + i]};
       const LayerPair& pair = windows[source % (1U << kWindowBits)].pair;
-      const Vector dr = outwards(rs + place, middle.hit.r);
-      const Vector dz = outwards(zs + place, middle.hit.z);
-      const Vector z0 = hn::NegMulAdd(dz, hn::Set(d, middle.hit.r), dr * hn::Set(d, middle.hit.z));
-      const Vector reach = hn::MulAdd(dr, maxZ0, hn::Set(d, middle.slack));
+      const Vector dr = outwards(rs + place, middle.r);
+      const Vector dz = outwards(zs + place, middle.z);
+      const Vector z0 = hn::NegMulAdd(dz, hn::Set(d, middle.r), dr * hn::Set(d, middle.z));
+      const Vector reach = hn::MulAdd(dr, maxZ0, hn::Set(d, slack_[i]));
       // This also rejects what lies beyond the end of the window.
-      const Vector maxDeltaPhi = hn::Min(reach * hn::Set(d, middle.phiPerReach), hn::Set(d, pair.maxDeltaPhi));
+      const Vector maxDeltaPhi = hn::Min(reach * hn::Set(d, phiPerReach_[i]), hn::Set(d, pair.maxDeltaPhi));
       auto pass = hn::And(hn::Abs(z0) <= reach, dr <= hn::Set(d, pair.maxDeltaR));
-      pass = hn::And(pass, hn::Abs(outwards(phis + place, middle.hit.phi)) <= maxDeltaPhi);
-      pass = hn::AndNot(hn::Abs(outwards(lengths + place, middle.hit.length)) > hn::Set(d, pair.maxLengthDifference),
+      pass = hn::And(pass, hn::Abs(outwards(phis + place, middle.phi)) <= maxDeltaPhi);
+      pass = hn::AndNot(hn::Abs(outwards(lengths + place, middle.length)) > hn::Set(d, pair.maxLengthDifference),
                         pass);
 
       const Compressor compress(pass);
@@ -175,7 +198,7 @@ class Side {
       hn::StoreU(compress(dz), d, deltaZOut + size);
       hn::StoreU(hn::BitCast(words, found), words, tagsOut + size);
       size += hn::CountTrue(d, pass);
-      starts_[(source >> kWindowBits) + 1] = static_cast<std::uint32_t>(size);
+      starts_[i + 1] = static_cast<std::uint32_t>(size);
     }
   }
 
@@ -196,19 +219,15 @@ class Side {
     tags.resize(room);
   }
 
-  HWY_NOINLINE void reserveSteps(std::size_t room) {
-    for (auto* column : {&places_, &sources_}) column->resize(room);
-    stepRoom_ = room;
-  }
-
   DoubletCuts cuts_{};
   std::vector<Window> windows_;
   /// The most that r can rise from the middle hit.
   float farthest_ = 0;
-  std::array<Middle, kMostMiddles> middles_{};
+  // With reach = maxZ0 * deltaR + slack, a doublet has abs(z0) * deltaR <= reach, and deltaPhi <= reach * phiPerReach.
+  ByMiddle<float> slack_{};
+  ByMiddle<float> phiPerReach_{};
   std::array<std::uint32_t, kMostMiddles + 1> starts_{};
   // For each step: where its hits start, and its middle hit and window.
   std::vector<std::int32_t> places_;
   std::vector<std::int32_t> sources_;
-  std::size_t stepRoom_ = 0;
 };

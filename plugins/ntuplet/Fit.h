@@ -42,7 +42,8 @@ struct Fitting {
   Tracks tracks;
   List<Candidate> candidates;
 
-  HS_INLINE FitHit<double> fitHit(std::uint32_t hit) const {
+  template <class Real = double>
+  HS_INLINE FitHit<Real> fitHit(std::uint32_t hit) const {
     const HitPosition position = hits.positions[hit];
     const HitLocal local = hits.locals[hit];
     const ModuleGeometry& module = modules[hits.shapes[hit].module];
@@ -58,10 +59,13 @@ struct Fitting {
     const bool loose = finite & (task.doomed == 0) & cuts.isLoose(fit, task.size + 1);
     tracks.fits[i] = finite ? fit : TrackFit{};
     tracks.statuses[task.track] = {loose ? Quality::Loose : Quality::Bad, i};
-    if (!loose) return;
+    if (loose) nominate(task, fit.tip);
+  }
 
+  /// Hands a loose track to the cleaning.
+  HS_INLINE void nominate(const FitTask& task, float tip) const {
     unsigned rounds[kMaxDoubletsPerTrack];
-    Candidate made{task.track, math::bitCast<std::uint32_t>(math::abs(fit.tip)), 0, {}};
+    Candidate made{task.track, math::bitCast<std::uint32_t>(math::abs(tip)), 0, {}};
     HS_UNROLL
     for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
       rounds[k] = k < task.size ? pairs[nodes[task.doublets[k]].key.pair()].round : 0;

@@ -1,7 +1,5 @@
 // A SIMD vector of doubles with the operations of kernel/Scalar.h, each of which rounds as the scalar one does. It is
-// included once for each of Highway's instruction sets.
-
-namespace hn = hwy::HWY_NAMESPACE;
+// included once for each of Highway's instruction sets, after kernel/Lanes.inc.
 
 struct Pack {
   using Tag = hn::ScalableTag<double>;

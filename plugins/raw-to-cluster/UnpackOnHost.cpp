@@ -25,14 +25,17 @@ class WordColumns {
               std::uint32_t size, ModuleRuns& runs) {
     const Unpacker unpacker = unpacking.unpacker;
     const std::size_t padded = hwy::RoundUpTo(size, kStep);
-    std::fill_n(&words_[padded - kStep], kStep, 0);
-    std::copy_n(&unpacking.words[begin], size, words_.begin());
+    // The padding runs on into the next words, whose turn then comes. Only at the very end is there no room for it.
+    const bool roomy = begin + padded <= unpacking.words.size();
+    if (!roomy) std::copy_n(&unpacking.words[begin], size, lastWords_.begin());
+    words_ = roomy ? &unpacking.words[begin] : lastWords_.data();
+    digis_ = roomy ? &unpacking.digis.digis[begin] : lastDigis_.data();
     findChannels(unpacker, fedIndex, padded);
     locate(unpacker, padded);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < padded; ++i) codes_[i] = unpacker.gains[indices_[i]];
     calibrate(unpacker, padded);
-    std::copy_n(digis_.begin(), size, &unpacking.digis.digis[begin]);
+    if (!roomy) std::copy_n(digis_, size, &unpacking.digis.digis[begin]);
 
     const std::size_t count = findRuns(size);
     for (std::size_t run = 0; run < count; ++run) {
@@ -115,9 +118,11 @@ class WordColumns {
     return count;
   }
 
-  HWY_ALIGN Column<std::uint32_t> words_, indices_, channels_, modules_, rows_, columns_;
+  HWY_ALIGN Column<std::uint32_t> lastWords_, indices_, channels_, modules_, rows_, columns_;
   HWY_ALIGN Column<GainCodes> codes_;
-  HWY_ALIGN Column<Digi> digis_;
+  HWY_ALIGN Column<Digi> lastDigis_;
+  const std::uint32_t* words_ = nullptr;
+  Digi* digis_ = nullptr;
 };
 
 void unpackWords(const KernelContext& context, const Unpacking& unpacking, ModuleRuns& runs) {

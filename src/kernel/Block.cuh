@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_scan.cuh>
 
 #include "kernel/Portable.h"
 
@@ -25,6 +26,22 @@ HS_DEVICE_INLINE void forEachInEvent(std::uint32_t size, F f) {
   for (std::uint32_t i = eventThread(); i - lane() < size; i += eventThreads()) {
     if (i < size) f(i);
     __syncwarp();
+  }
+}
+
+/// Calls use(i, load(i)) for every Step-th i from `first` up to `size`. A thread loads Batch items before it uses any,
+/// so that it waits for memory once for them all. load() may be called again for the last item.
+template <unsigned Batch, unsigned Step, class Load, class Use>
+HS_DEVICE_INLINE void forEachLoaded(std::uint32_t first, std::uint32_t size, Load load, Use use) {
+#pragma unroll 1
+  for (std::uint32_t i = first; i < size; i += Batch * Step) {
+    decltype(load(i)) items[Batch];
+#pragma unroll
+    for (unsigned k = 0; k < Batch; ++k) items[k] = load(min(i + k * Step, size - 1));
+#pragma unroll
+    for (unsigned k = 0; k < Batch; ++k) {
+      if (i + k * Step < size) use(i + k * Step, items[k]);
+    }
   }
 }
 
@@ -51,6 +68,22 @@ HS_DEVICE_INLINE unsigned warpMax(unsigned value) {
     value = max(value, __shfl_xor_sync(kWholeWarp, value, step));
   return value;
 #endif
+}
+
+HS_DEVICE_INLINE std::uint32_t warpSum(std::uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(kWholeWarp, value);
+#else
+  for (unsigned step = kWarpSize / 2; step != 0; step /= 2) value += __shfl_xor_sync(kWholeWarp, value, step);
+  return value;
+#endif
+}
+
+/// The sum of `value` over this lane and those below it.
+HS_DEVICE_INLINE std::uint32_t warpInclusiveSum(std::uint32_t value) {
+  cub::WarpScan<std::uint32_t>::TempStorage unused;
+  cub::WarpScan<std::uint32_t>(unused).InclusiveSum(value, value);
+  return value;
 }
 
 struct Prefix {
@@ -98,26 +131,37 @@ template <unsigned Threads, class Selected, class Keep>
 HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected, Keep keep) {
   // Each warp takes a stretch of up to 32 rows of 32 items, and lane r remembers the votes of row r.
   static_assert(Threads % kWarpSize == 0);
+  __shared__ std::uint32_t perWarp[Threads / kWarpSize];
+  const unsigned warp = threadIdx.x / kWarpSize;
   std::uint32_t total = 0;
-  for (std::uint32_t base = 0; base < size; base += Threads * kWarpSize) {
+  std::uint32_t base = 0;
+#pragma unroll 1
+  do {
     const unsigned rows = min(kWarpSize, (size - base + Threads - 1) / Threads);
-    const std::uint32_t first = base + threadIdx.x / kWarpSize * rows * kWarpSize + lane();
+    const std::uint32_t first = base + warp * rows * kWarpSize + lane();
     unsigned votes = 0;
+    std::uint32_t own = 0;
+#pragma unroll 1
     for (unsigned row = 0; row < rows; ++row) {
       const std::uint32_t i = first + row * kWarpSize;
       const unsigned ballot = __ballot_sync(kWholeWarp, i < size && selected(i));
       if (row == lane()) votes = ballot;
+      own += __popc(ballot);
     }
-    const Prefix prefix = blockPrefix<Threads>(__popc(votes));
-    std::uint32_t rank = total + __shfl_sync(kWholeWarp, prefix.before, 0);
+    if (lane() == 0) perWarp[warp] = own;
+    __syncthreads();
+    const std::uint32_t theirs = lane() < Threads / kWarpSize ? perWarp[lane()] : 0;
+    std::uint32_t rank = total + warpSum(lane() < warp ? theirs : 0);
+    total += warpSum(theirs);
+#pragma unroll 1
     for (unsigned row = 0; row < rows; ++row) {
       const unsigned ballot = __shfl_sync(kWholeWarp, votes, row);
       if ((ballot >> lane() & 1) != 0) keep(first + row * kWarpSize, rank + __popc(ballot & lanesBelow()));
       rank += __popc(ballot);
     }
-    total += prefix.total;
-  }
-  __syncthreads();
+    __syncthreads();
+    base += Threads * kWarpSize;
+  } while (base < size);
   return total;
 }
 
@@ -146,6 +190,7 @@ struct BlockTeam {
   /// early would run ahead, and the warp would stay split.
   template <class F>
   HS_DEVICE_INLINE void forEachInStep(std::uint32_t size, F f) const {
+#pragma unroll 1
     for (std::uint32_t i = threadIdx.x; i - lane() < size; i += Threads) {
       f(i, i < size);
       __syncwarp();

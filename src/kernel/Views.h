@@ -3,6 +3,7 @@
 // Views of arrays that someone else owns. Products and conditions are structures of such columns. A structure that
 // can be copied between host and device names them in a member `template <class F> void visit(F&& f)`.
 
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
@@ -16,7 +17,10 @@ namespace detail {
 template <class T>
 HS_INLINE T* inGlobalMemory(T* pointer) {
 #ifdef __CUDA_ARCH__
-  return static_cast<T*>(__cvta_global_to_generic(__cvta_generic_to_global(pointer)));
+  // With the intrinsic for this half, the compiler cancels the two and learns nothing.
+  std::size_t address;
+  asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
+  return static_cast<T*>(__cvta_global_to_generic(address));
 #else
   return pointer;
 #endif

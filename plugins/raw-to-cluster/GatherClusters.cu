@@ -6,6 +6,15 @@ namespace hitstream::pixel {
 
 __device__ void GatherClusters::onDevice(const KernelContext& context) const {
   static_assert(kUnitsPerBlock * kWarpSize == kThreads);
+  const std::uint32_t unit = eventThread() / kWarpSize;
+  const std::uint32_t count = unit < found.units.size() ? found.perUnit[unit] : 0;
+  const Cluster* source = unit < found.units.size() ? &found.clusters[found.units[unit].begin] : nullptr;
+  // Clusters are loaded one step before they are needed.
+  const auto load = [&](std::uint32_t first) {
+    return first + lane() < count ? source[first + lane()] : Cluster{Digi::kNoModule, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+  };
+  Cluster next = load(0);
+
   // Every block finds the modules' starts for itself, which costs less than another launch.
   __shared__ std::uint32_t cursors[kModules];
   std::uint32_t modules = 0;
@@ -30,17 +39,13 @@ __device__ void GatherClusters::onDevice(const KernelContext& context) const {
     }
   }
 
-  const std::uint32_t unit = eventThread() / kWarpSize;
-  if (unit >= found.units.size()) return;
-  const Cluster* source = &found.clusters[found.units[unit].begin];
   Cluster* destination = clusters.clusters.data();
-  const std::uint32_t count = found.perUnit[unit];
   for (std::uint32_t first = 0; first < count; first += kWarpSize) {
-    const bool active = first + lane() < count;
-    Cluster cluster{};
-    if (active) cluster = source[first + lane()];
-    const std::uint32_t place = warpTakePlaces(cursors, cluster.module, active);
-    if (active) destination[place] = cluster;
+    const Cluster cluster = next;
+    next = load(first + kWarpSize);
+    const bool kept = cluster.module != Digi::kNoModule;
+    const std::uint32_t place = warpTakePlaces(cursors, cluster.module, kept);
+    if (kept) destination[place] = cluster;
   }
 }
 

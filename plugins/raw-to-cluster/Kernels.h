@@ -62,7 +62,7 @@ struct UnitClusters {
   static constexpr std::uint32_t kHasFailed = 1U << 31;
 
   Span<const Unit> units;
-  /// Those of a unit start at the index of its first word, ordered by first digi.
+  /// Those of a unit start at the index of its first word, ordered by first digi. One that fails has no module.
   Span<Cluster> clusters;
   Span<std::uint32_t> perUnit;
   /// Starts as zeros.
@@ -76,7 +76,7 @@ struct FindClusters {
   static constexpr unsigned kBlocksPerMultiprocessor = 8;
   /// A larger unit works in `scratch`, and needs kScratchPerWord elements there for each word.
   static constexpr std::uint32_t kSharedWords = 1344;
-  static constexpr std::uint32_t kScratchPerWord = 14;
+  static constexpr std::uint32_t kScratchPerWord = 8;
 
   Unpacking unpacking;
   UnitClusters found;

@@ -97,6 +97,17 @@ struct Unpacker {
     return true;
   }
 
+  /// The same without a branch, so that the loads for several words overlap.
+  HS_INLINE Digi locateEvenly(PayloadWord word, unsigned fedIndex) const {
+    const bool addressed = addressesChannel(word);
+    const ChannelCode channel = channels[addressed ? channelIndex(fedIndex, word.link(), word.roc()) : 0];
+    const RocPixel pixel = word.pixel(channel.layer1());
+    const bool found = addressed & channel.live() & pixel.valid();
+    return {found ? static_cast<std::uint16_t>(channel.module()) : Digi::kNoModule,
+            static_cast<std::uint16_t>(channel.row(pixel)), static_cast<std::uint16_t>(channel.column(pixel)),
+            static_cast<std::uint16_t>(word.adc())};
+  }
+
   HS_INLINE std::uint32_t gainIndex(unsigned module, unsigned row, unsigned column) const {
     return (module * kColumns + column) * codesPerColumn + (row * rowReciprocal >> kReciprocalBits);
   }
@@ -106,8 +117,8 @@ struct Unpacker {
   }
 
   /// Turns the ADC value into a charge. A dead or noisy pixel gives no digi.
-  HS_INLINE Digi calibrate(Digi digi) const {
-    const GainCodes codes = codesOf(digi);
+  HS_INLINE Digi calibrate(Digi digi) const { return calibrate(digi, codesOf(digi)); }
+  HS_INLINE Digi calibrate(Digi digi, GainCodes codes) const {
     if (!scale.usable(codes)) return {};
     digi.charge = calibration.charge(digi.module, digi.charge, scale.gain(codes), scale.pedestal(codes));
     return digi;

@@ -1,321 +1,313 @@
-#include <cuda_fp16.h>
+// A warp takes 32 middle hits through three sieves, each finer and costlier than the last:
+//
+//   1. The Scanner finds the hits that may form doublets. The incoming ones are held, as their z at the beam.
+//   2. The outgoing ones are shared out over the warp, and each finds the held ones within its window of z.
+//   3. Those triplets are shared out again, and meet the exact cuts.
 
-#include "Search.h"
-#include "kernel/Block.cuh"
+#include "Connect.h"
+#include "Scanner.cuh"
 #include "kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 namespace {
 
-/// The incoming doublets that a thread holds at once. It takes more in further rounds.
-constexpr unsigned kHeld = 32;
-/// Their z at the beam is held in half precision, so that one load brings eight and one instruction tries two.
+/// The incoming doublets that a middle hit holds at once, from at most kHeldChunks chunks. It takes more in further
+/// rounds. An odd number of loads for each hit keeps neighbours in different banks.
 constexpr unsigned kPerLoad = 8;
+constexpr unsigned kHeld = 7 * kPerLoad;
+constexpr unsigned kHeldChunks = 6;
 
-/// Three hits, or their places in the sorted lists.
-struct Triplet {
-  std::uint32_t inner;
-  std::uint32_t middle;
-  std::uint32_t outer;
+/// A held doublet is 16 bits: a cell of z at the beam, above the offset of its inner hit in a chunk. The cells span the
+/// z0 cut, and wrap around.
+constexpr unsigned kCells = 1U << (16 - Chunk::kOffsetBits);
+
+/// The nearest whole number, in the low bits.
+HS_DEVICE_INLINE std::uint32_t nearestCell(float cells) {
+  constexpr float kUnitInLastPlace = 0x1.8p23F;
+  return __float_as_uint(cells + kUnitInLastPlace);
+}
+
+/// A window on held doublets. Hopper adds and compares two of them in one instruction.
+class CellRange {
+ public:
+  /// The cells within `reach` of `centre`; all of them if `reach` is infinite or NaN.
+  HS_DEVICE_INLINE CellRange(float centre, float reach) {
+    const std::uint32_t first = nearestCell(centre - reach);
+    const std::uint32_t cells = reach < kCells / 2 - 2 ? nearestCell(centre + reach) - first + 1 : 0;
+    minusFirst_ = twice(-first << Chunk::kOffsetBits);
+    width_ = twice((cells << Chunk::kOffsetBits) - 1);
+    minusWidth_ = twice(-width_);
+  }
+
+  /// Bit i is set if doublet 2i lies outside, and bit 16 + i if doublet 2i + 1 does.
+  HS_DEVICE_INLINE std::uint32_t outside(uint4 eight) const {
+    std::uint32_t bits = 0;
+    for (const std::uint32_t two : {eight.w, eight.z, eight.y, eight.x}) {
+      bits = 2 * bits + __viaddmin_u16x2(__viaddmax_u16x2(two, minusFirst_, width_), minusWidth_, 0x10001);
+    }
+    return bits;
+  }
+
+ private:
+  static HS_DEVICE_INLINE std::uint32_t twice(std::uint32_t half) { return __byte_perm(half, 0, 0x1010); }
+
+  std::uint32_t minusFirst_;
+  std::uint32_t width_;
+  std::uint32_t minusWidth_;
 };
 
-/// Lets the whole warp work on what single lanes have found.
+/// A doublet from the middle hit of a lane to the hit at a place.
+struct Outgoing {
+  std::uint32_t bits;
+
+  static HS_DEVICE_INLINE Outgoing to(std::uint32_t place) { return {place * kWarpSize + threadIdx.x}; }
+  HS_DEVICE_INLINE unsigned lane() const { return bits % kWarpSize; }
+  HS_DEVICE_INLINE std::uint32_t place() const { return bits / kWarpSize; }
+};
+
+struct alignas(8) Triplet {
+  Outgoing outgoing;
+  /// Of the incoming doublet, among those that the middle hit holds.
+  std::uint32_t slot;
+};
+
+/// Lets the whole warp work on what single lanes have found. It must not fill the warp before a push().
+template <class Item>
 struct WarpQueue {
-  Triplet* items;
+  Item* items;
   unsigned size = 0;
 
-  HS_DEVICE_INLINE void push(unsigned votes, bool wanted, Triplet triplet) {
-    if (wanted) items[size + __popc(votes & lanesBelow())] = triplet;
+  HS_DEVICE_INLINE void push(bool wanted, Item item) {
+    const unsigned votes = __ballot_sync(kWholeWarp, wanted);
+    if (wanted) items[size + __popc(votes & lanesBelow())] = item;
     size += __popc(votes);
   }
 
+  HS_DEVICE_INLINE bool fillsWarp() const { return size >= kWarpSize; }
+
   /// Gives each lane one item, as far as they go.
-  HS_DEVICE_INLINE bool pop(Triplet& triplet) {
+  HS_DEVICE_INLINE bool pop(Item& item) {
     const unsigned count = min(size, kWarpSize);
     size -= count;
     __syncwarp();
-    if (lane() < count) triplet = items[size + lane()];
+    if (threadIdx.x < count) item = items[size + threadIdx.x];
     __syncwarp();
-    return lane() < count;
+    return threadIdx.x < count;
   }
 };
 
 struct WarpMemory {
-  union Z0s {
-    uint4 all;
-    std::uint16_t each[kPerLoad];
+  union Held {
+    uint4 loads[kHeld / kPerLoad];
+    std::uint16_t each[kHeld];
   };
 
-  Z0s z0s[kHeld / kPerLoad][kWarpSize];
-  std::uint32_t places[kHeld][kWarpSize];
-  Triplet matched[2 * kWarpSize];
-  Triplet aligned[2 * kWarpSize];
-};
+  /// The chunk from which the doublets come that are held from `firstSlot` on.
+  struct Source {
+    std::uint32_t first : 24;
+    std::uint32_t firstSlot : 8;
+  };
 
-HS_DEVICE_INLINE SearchHit loadHit(const SearchHit* entry) {
-  const float4 loaded = __ldg(reinterpret_cast<const float4*>(entry));
-  return {loaded.x, loaded.y, loaded.z, loaded.w};
-}
+  /// What any lane needs to know of a middle hit.
+  struct alignas(16) Middle {
+    Z0Window window;
+    float z;
+    std::uint32_t held;
+  };
 
-HS_DEVICE_INLINE unsigned takeHighestBit(std::uint32_t& bits) {
-  const unsigned bit = 31 - __clz(static_cast<int>(bits));
-  bits ^= 1U << bit;
-  return bit;
-}
-
-/// Up to 32 hits that lie within the DoubletBounds of a middle hit: bit i stands for place first + i.
-struct Chunk {
-  std::uint32_t first;
-  std::uint32_t bits;
-};
-
-/// Walks the windows on one side of the warp's middle hits, a chunk at a time. Its branches depend on votes, so the
-/// lanes stay together.
-template <bool Incoming>
-class Scanner {
- public:
-  /// `pairs` are those that this lane has to look in.
-  HS_DEVICE_INLINE explicit Scanner(std::uint32_t pairs) : pairsLeft_(pairs) {}
-
-  /// Returns false when no lane has anything left.
-  HS_DEVICE_INLINE bool next(const Connect& kernel, const SearchHit& middle, Chunk& chunk) {
-    unsigned longest = warpMax(end_ - place_);
-    while (longest == 0) {
-      if (!openWindows(kernel, middle)) return false;
-      longest = warpMax(end_ - place_);
-    }
-    const LayerPair& pair = kernel.search.topology.pairs[pair_];
-    const DoubletBounds bounds(kernel.search.doubletCuts, pair, middle, Incoming);
-    const float maxMismatch = pair.maxLengthDifference;
-    const SearchHit* entries = &kernel.sorted.entries[place_];
-    constexpr unsigned kGroup = 8;
-    static_assert(SortedHits::kPadding >= kWarpSize);
-    std::uint32_t bits = 0;
-#pragma unroll 1
-    for (unsigned first = 0; first < min(longest, kWarpSize); first += kGroup) {
-      std::uint32_t group = 0;
-#pragma unroll
-      for (unsigned i = 0; i < kGroup; ++i) {
-        const SearchHit other = loadHit(entries + first + i);
-        const float reach = fmaf(other.r, bounds.reachPerR, bounds.reachOffset);
-        if ((fabsf(fmaf(other.z, bounds.middleR, -other.r * bounds.middleZ)) <= reach) & (reach <= bounds.maxReach) &
-            (fabsf(other.phi - phi_) <= reach * bounds.phiPerReach) &
-            !(fabsf(other.length - middle.length) > maxMismatch)) {
-          group |= 1U << i;
-        }
-      }
-      bits |= group << first;
-    }
-    const unsigned count = min(end_ - place_, kWarpSize);
-    chunk = {place_, bits & __funnelshift_lc(kWholeWarp, 0, count)};
-    place_ += count;
-    return true;
-  }
-
- private:
-  /// A window that lies across the seam of the azimuth is walked in two halves.
-  HS_DEVICE_INLINE bool openWindows(const Connect& kernel, const SearchHit& middle) {
-    const bool secondHalves = anyLane(secondHalfDue_);
-    const bool opens = secondHalves ? secondHalfDue_ : pairsLeft_ != 0;
-    if (opens) {
-      if (!secondHalves) pair_ = takeHighestBit(pairsLeft_);
-      const LayerPair& pair = kernel.search.topology.pairs[pair_];
-      const std::uint32_t* bins = kernel.sorted.binsOf(Incoming ? pair.innerList : pair.outer);
-      const PhiBins::Range range = PhiBins::around(middle.phi, pair.maxDeltaPhi);
-      secondHalfDue_ = range.first > range.last && !secondHalves;
-      place_ = bins[secondHalves ? 0 : range.first];
-      end_ = bins[secondHalfDue_ ? PhiBins::kCount : range.last + 1];
-      phi_ = middle.phi;
-      if (secondHalfDue_ && middle.phi < 0) phi_ += kAzimuthTurn;
-      if (secondHalves && middle.phi > 0) phi_ -= kAzimuthTurn;
-    }
-    return anyLane(opens);
-  }
-
-  std::uint32_t pairsLeft_;
-  std::uint32_t place_ = 0;
-  std::uint32_t end_ = 0;
-  unsigned pair_ = 0;
-  /// The middle hit's azimuth, moved by a turn if the hits being walked lie across the seam.
-  float phi_ = 0;
-  bool secondHalfDue_ = false;
-};
-
-/// The incoming doublets that the lanes of a warp hold.
-class Held {
- public:
-  HS_DEVICE_INLINE Held(const WarpMemory& memory, unsigned count)
-      : memory_(memory),
-        filled_(((1U << (count + 1) / 2) - 1) | ((1U << count / 2) - 1) << 16),
-        most_(warpMax(count)) {}
-
-  /// One bit for each doublet whose z0 is within `reach` of `centre`; all of them if either is NaN.
-  HS_DEVICE_INLINE std::uint32_t match(float centre, float reach) const {
-    // Rounding to half precision moves each of the four numbers by at most 2^-11 of itself.
-    const __half2 centres = __float2half2_rn(centre);
-    const __half2 reaches = __float2half2_rn(fmaf(reach, 1.002F, fmaf(fabsf(centre), 0.001F, 1e-6F)));
-    std::uint32_t far = 0;
-#pragma unroll
-    for (unsigned load = 0; load < kHeld / kPerLoad; ++load) {
-      if (load * kPerLoad >= most_) break;
-      const uint4 loaded = memory_.z0s[load][lane()].all;
-      const std::uint32_t words[] = {loaded.x, loaded.y, loaded.z, loaded.w};
-#pragma unroll
-      for (unsigned i = 0; i < kPerLoad / 2; ++i) {
-        const __half2 distance = __habs2(__hsub2(math::bitCast<__half2_raw>(words[i]), centres));
-        far |= __hgt2_mask(distance, reaches) & (0x10001U << (load * kPerLoad / 2 + i));
-      }
-    }
-    return ~far & filled_;
-  }
-
-  /// The inner hit of the doublet that a bit of match() stands for.
-  HS_DEVICE_INLINE std::uint32_t placeOf(unsigned bit) const { return memory_.places[bit % 16 * 2 + bit / 16][lane()]; }
-
- private:
-  const WarpMemory& memory_;
-  std::uint32_t filled_;
-  unsigned most_;
+  Held held[kWarpSize];
+  Middle middles[kWarpSize];
+  Source sources[kHeldChunks][kWarpSize];
+  Triplet triplets[2 * kWarpSize];
+  Outgoing outgoing[2 * kWarpSize];
 };
 
 /// The search from the middle hits of one warp, which are all on one layer.
-struct WarpSearch {
-  const Connect& kernel;
-  const KernelContext& context;
-  WarpMemory& memory;
-  const Junction& junction;
-  /// Of this lane's middle hit.
-  std::uint32_t place;
-  SearchHit middle = loadHit(&kernel.sorted.entries[place]);
-  WarpQueue matched{memory.matched};
-  WarpQueue aligned{memory.aligned};
-
-  /// Moves triplets on through the cuts while a queue can fill the warp, or, at the end, until both are empty.
-  HS_DEVICE_INLINE void drain(bool last) {
-    Triplet t{};
-    bool passes = matched.pop(t);
-    if (passes) {
-      t = {kernel.sorted.hits[t.inner], kernel.sorted.hits[t.middle], kernel.sorted.hits[t.outer]};
-      passes = kernel.search.aligned(t.inner, t.middle, t.outer);
-    }
-    aligned.push(__ballot_sync(kWholeWarp, passes), passes, t);
-    while (aligned.size >= (last ? 1 : kWarpSize)) {
-      if (aligned.pop(t)) kernel.search.tryConnect(context, junction, t.inner, t.middle, t.outer);
-      __syncwarp();
-    }
-  }
-
-  /// Tries the incoming doublets that are held against every outgoing one.
-  HS_DEVICE_INLINE void matchOutgoing(std::uint32_t pairs, unsigned held, const Z0Window& window) {
-    const Held incoming(memory, held);
-    const SearchHit* entries = kernel.sorted.entries.data();
-    Scanner<false> scanner(held != 0 ? pairs : 0);
-    // A lane that is through with its chunk takes the one that was scanned ahead, so fewer lanes stand idle.
-    Chunk chunk{place, 0};
-    Chunk ahead{place, 0};
-    bool scanning = true;
-    while (true) {
-      if (chunk.bits == 0) {
-        chunk = ahead;
-        ahead.bits = 0;
-      }
-      if (scanning && !anyLane(ahead.bits != 0)) {
-        scanning = scanner.next(kernel, middle, ahead);
-        continue;
-      }
-      const bool active = chunk.bits != 0;
-      if (!anyLane(active)) return;
-      const std::uint32_t outerPlace = active ? chunk.first + takeHighestBit(chunk.bits) : place;
-      const float2 outer = __ldg(reinterpret_cast<const float2*>(entries + outerPlace));
-      const float deltaR = outer.x - middle.r;
-      const float inverse = roughInverse(deltaR);
-      const float slope = (outer.y - middle.z) * inverse;
-      const float reach = window.halfWidth(deltaR, inverse, roughSqrt(fmaf(slope, slope, 1.F)));
-      std::uint32_t matches = incoming.match(fmaf(-slope, middle.r, middle.z), reach);
-      if (!active) matches = 0;
-      for (unsigned votes = __ballot_sync(kWholeWarp, matches != 0); votes != 0;
-           votes = __ballot_sync(kWholeWarp, matches != 0)) {
-        const bool has = matches != 0;
-        const std::uint32_t inner = has ? incoming.placeOf(takeHighestBit(matches)) : 0;
-        matched.push(votes, has, {inner, place, outerPlace});
-        if (matched.size >= kWarpSize) drain(false);
-      }
-    }
-  }
+class WarpSearch {
+ public:
+  HS_DEVICE_INLINE WarpSearch(const Connect& kernel, const KernelContext& context, WarpMemory& memory,
+                              unsigned junction, std::uint32_t hit)
+      : kernel_(kernel),
+        context_(context),
+        memory_(memory),
+        junction_(junction),
+        hit_(hit),
+        middle_(kernel.search.searchHit(hit)) {}
 
   HS_DEVICE_INLINE void run(bool active) {
-    const Search& search = kernel.search;
-    const float thetaPerMomentum = search.thetaPerMomentum(kernel.sorted.hits[place]);
-    std::uint32_t outgoing = 0;
-    for (std::uint32_t left = junction.outgoing; left != 0;) {
-      const unsigned pair = takeHighestBit(left);
-      if (active & DoubletCuts::mayStart(middle, search.topology.pairs[pair])) outgoing |= 1U << pair;
+    const Search& search = kernel_.search;
+    bool starts = false;
+    for (std::uint32_t left = junction().outgoing; left != 0;) {
+      starts |= DoubletCuts::mayStart(middle_, search.topology.pairs[takeHighestBit(left)]);
     }
 
-    Scanner<true> scanner(outgoing != 0 ? junction.incoming : 0);
-    Chunk chunk{};
-    bool more = scanner.next(kernel, middle, chunk);
-    while (more) {
-      unsigned held = 0;
-      float shortest = INFINITY;
-      float longest = 0;
-      do {
-        for (; chunk.bits != 0 && held < kHeld; ++held) {
-          const std::uint32_t innerPlace = chunk.first + takeHighestBit(chunk.bits);
-          const float2 inner = __ldg(reinterpret_cast<const float2*>(&kernel.sorted.entries[innerPlace]));
-          const float deltaR = middle.r - inner.x;
-          const float z0 = fmaf((inner.y - middle.z) * roughInverse(deltaR), middle.r, middle.z);
-          memory.z0s[held / kPerLoad][lane()].each[held % kPerLoad] = __half_as_ushort(__float2half_rn(z0));
-          memory.places[held][lane()] = innerPlace;
-          shortest = fminf(shortest, deltaR);
-          longest = fmaxf(longest, deltaR);
-        }
-      } while (!anyLane(chunk.bits != 0) && (more = scanner.next(kernel, middle, chunk)));
-      matchOutgoing(outgoing, held, Z0Window(middle, shortest, longest, thetaPerMomentum));
-      if (more && anyLane(search.graph.hopeless())) break;
+    Scanner<true> scanner(junction().incoming, active & starts);
+    Chunk chunk;
+    for (bool more = true; more;) {
+      __syncwarp();
+      Holding holding;
+      for (chunks_ = 0; chunks_ < kHeldChunks;) {
+        if (!anyLane(chunk.bits != 0) && !(more = scanner.next(kernel_, middle_, chunk))) break;
+        hold(chunk, holding);
+        if (anyLane(chunk.bits != 0)) break;
+      }
+      if (chunks_ == 0) return;
+      const Z0Window window(middle_, holding.shortest, holding.longest, search.thetaPerMomentum(hit_));
+      memory_.middles[threadIdx.x] = {window, middle_.z, holding.count};
+      matchOutgoing(holding.count != 0);
+      if (more && anyLane(search.graph.hopeless())) return;
     }
-    drain(true);
   }
+
+ private:
+  struct Holding {
+    unsigned count = 0;
+    /// Of the differences in r.
+    float shortest = INFINITY;
+    float longest = 0;
+  };
+
+  HS_DEVICE_INLINE const Junction& junction() const { return kernel_.search.topology.junctions[junction_]; }
+  HS_DEVICE_INLINE float cellsPerCm() const { return kCells / 2 * roughInverse(kernel_.search.doubletCuts.maxZ0); }
+
+  /// Takes as much of a chunk as there is room for.
+  HS_DEVICE_INLINE void hold(Chunk& chunk, Holding& holding) {
+    memory_.sources[chunks_++][threadIdx.x] = {chunk.first, holding.count};
+    const HitCouple* couples = &kernel_.sorted.couples[chunk.first / 2];
+    const float r = middle_.r * cellsPerCm();
+    const float z = middle_.z * cellsPerCm();
+    std::uint16_t* held = memory_.held[threadIdx.x].each;
+    unsigned slot = holding.count;
+    holding.count = min(slot + __popc(chunk.bits), kHeld);
+#pragma unroll 1
+    for (; slot < holding.count; ++slot) {
+      const unsigned offset = takeHighestBit(chunk.bits);
+      const HitCouple::Point inner = pointAt(couples, offset);
+      const float deltaR = middle_.r - inner.r;
+      const std::uint32_t cell = nearestCell(fmaf((inner.z - middle_.z) * roughInverse(deltaR), r, z));
+      held[slot] = static_cast<std::uint16_t>((cell << Chunk::kOffsetBits) + offset);
+      holding.shortest = fminf(holding.shortest, deltaR);
+      holding.longest = fmaxf(holding.longest, deltaR);
+    }
+  }
+
+  /// Tries every outgoing doublet against those that are held.
+  HS_DEVICE_INLINE void matchOutgoing(bool active) {
+    Scanner<false> scanner(junction().outgoing, active);
+    Chunk chunk;
+    for (bool last = false; !last;) {
+      last = !anyLane(chunk.bits != 0) && !scanner.next(kernel_, middle_, chunk);
+      if (!last) {
+        do {
+          const bool has = chunk.bits != 0;
+          outgoing_.push(has, Outgoing::to(chunk.first + takeHighestBit(chunk.bits)));
+        } while (anyLane(chunk.bits != 0) & !outgoing_.fillsWarp());
+      }
+      if (last || outgoing_.fillsWarp()) findTriplets(last);
+    }
+  }
+
+  /// Works off a warp's worth of outgoing doublets. If they are the `last`, no triplet is left behind.
+  HS_DEVICE_INLINE void findTriplets(bool last) {
+    constexpr unsigned kSlotsPerPass = 32;
+    Outgoing outgoing{};
+    const bool active = outgoing_.pop(outgoing);
+    for (unsigned first = 0;; first += kSlotsPerPass) {
+      const WarpMemory::Middle middle = memory_.middles[outgoing.lane()];
+      const unsigned slots = active ? middle.held - min(middle.held, first) : 0;
+      const unsigned most = warpMax(slots);
+      const CellRange range = windowOf(middle, outgoing.place());
+      std::uint32_t outside = 0;
+#pragma unroll
+      for (unsigned slot = 0; slot < kSlotsPerPass; slot += kPerLoad) {
+        if (slot >= most) break;
+        outside += range.outside(memory_.held[outgoing.lane()].loads[(first + slot) / kPerLoad]) << slot / 2;
+      }
+      std::uint32_t matches = ~outside & __byte_perm(lowBits((slots + 1) / 2), lowBits(slots / 2), 0x5410);
+
+      const bool lastPass = most <= kSlotsPerPass;
+      for (bool more = true; more;) {
+        const bool has = matches != 0;
+        const unsigned bit = takeHighestBit(matches);
+        triplets_.push(has, {outgoing, first + bit % 16 * 2 + bit / 16});
+        more = anyLane(matches != 0);
+        while (triplets_.size >= (last && lastPass && !more ? 1 : kWarpSize)) connectTriplets();
+      }
+      if (lastPass) return;
+    }
+  }
+
+  HS_DEVICE_INLINE CellRange windowOf(const WarpMemory::Middle& middle, std::uint32_t place) const {
+    constexpr float kRoundingCells = 0.01F;
+    const HitCouple::Point outer = pointAt(kernel_.sorted.couples.data(), place);
+    const float deltaR = outer.r - middle.window.r;
+    const float inverse = roughInverse(deltaR);
+    const float slope = (outer.z - middle.z) * inverse;
+    const float reach = middle.window.halfWidth(deltaR, inverse, roughSqrt(fmaf(slope, slope, 1.F)));
+    return {fmaf(-slope, middle.window.r, middle.z) * cellsPerCm(), fmaf(reach, cellsPerCm(), kRoundingCells)};
+  }
+
+  HS_DEVICE_INLINE void connectTriplets() {
+    Triplet triplet{};
+    const bool active = triplets_.pop(triplet);
+    const unsigned owner = triplet.outgoing.lane();
+    const std::uint32_t middle = __shfl_sync(kWholeWarp, hit_, owner);
+    if (active) {
+      std::uint32_t first = 0;
+#pragma unroll
+      for (unsigned chunk = 0; chunk < kHeldChunks && chunk < chunks_; ++chunk) {
+        const WarpMemory::Source source = memory_.sources[chunk][owner];
+        if (source.firstSlot <= triplet.slot) first = source.first;
+      }
+      const ListedHit inner = kernel_.sorted.hits[first + memory_.held[owner].each[triplet.slot] % Chunk::kPlaces];
+      const ListedHit outer = kernel_.sorted.hits[triplet.outgoing.place()];
+      if (kernel_.search.aligned(inner.number, middle, outer.number)) {
+        kernel_.search.tryConnect(context_, junction().pairWith[inner.layer], junction().pairWith[outer.layer],
+                                  inner.number, middle, outer.number);
+      }
+    }
+    __syncwarp();
+  }
+
+  const Connect& kernel_;
+  const KernelContext& context_;
+  WarpMemory& memory_;
+  unsigned junction_;
+  /// This lane's middle hit.
+  std::uint32_t hit_;
+  SearchHit middle_;
+  /// That this round holds doublets from.
+  unsigned chunks_ = 0;
+  WarpQueue<Outgoing> outgoing_{memory_.outgoing};
+  WarpQueue<Triplet> triplets_{memory_.triplets};
 };
 
 }  // namespace
 
 __device__ void Connect::onDevice(const KernelContext& context) const {
-  __shared__ WarpMemory memory[kThreads / kWarpSize];
-  // The last warp, which seldom has a row to do, judges the work of the whole event.
-  if (eventThread() >= eventThreads() - kWarpSize) {
-    atomic::Key64 triplets = 0;
-    for (unsigned sector = lane(); sector < Search::kSectors; sector += kWarpSize) {
-      triplets += search.combinationsIn(sector, [this](unsigned layer) { return sorted.binsOf(layer); });
+  static_assert(kThreads == kWarpSize);
+  __shared__ WarpMemory memory;
+  // The work is cut into rows of 32 middle hits of one layer.
+  for (std::uint32_t row = blockIdx.x;; row += gridDim.x) {
+    // Lane j finds where the rows of junction j end. Finding that again for a further row spares registers.
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;
+    if (threadIdx.x < search.topology.junctions.size()) {
+      const std::uint32_t* bins = sorted.binsOf(search.topology.junctions[threadIdx.x].layer);
+      begin = bins[0];
+      end = bins[PhiBins::kCount];
     }
-    for (unsigned step = kWarpSize / 2; step != 0; step /= 2) triplets += __shfl_xor_sync(kWholeWarp, triplets, step);
-    if (!search.affords(context, triplets)) return;
-  }
-
-  // The work is cut into rows of 32 middle hits of one layer. Lane j finds where the rows of junction j end.
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-  if (lane() < search.topology.junctions.size()) {
-    const std::uint32_t* bins = sorted.binsOf(search.topology.junctions[lane()].layer);
-    begin = bins[0];
-    end = bins[PhiBins::kCount];
-  }
-  const std::uint32_t rows = (end - begin + kWarpSize - 1) / kWarpSize;
-  std::uint32_t rowsEnd = rows;
-  for (unsigned step = 1; step < kLayers; step *= 2) {
-    const std::uint32_t below = __shfl_up_sync(kWholeWarp, rowsEnd, step);
-    if (lane() >= step) rowsEnd += below;
-  }
-
-  for (std::uint32_t row = eventThread() / kWarpSize;; row += eventThreads() / kWarpSize) {
+    const std::uint32_t rows = (end - begin + kWarpSize - 1) / kWarpSize;
+    const std::uint32_t rowsEnd = warpInclusiveSum(rows);
     const unsigned later = __ballot_sync(kWholeWarp, row < rowsEnd && rows != 0);
     if (later == 0) return;
+    const bool lastRow = !anyLane(row + gridDim.x < rowsEnd);
     const unsigned junction = math::lowestBit(later);
     const std::uint32_t place =
-        __shfl_sync(kWholeWarp, begin + (row - (rowsEnd - rows)) * kWarpSize, junction) + lane();
+        __shfl_sync(kWholeWarp, begin + (row - (rowsEnd - rows)) * kWarpSize, junction) + threadIdx.x;
     const std::uint32_t last = __shfl_sync(kWholeWarp, end, junction) - 1;
-    WarpSearch{*this, context, memory[threadIdx.x / kWarpSize], search.topology.junctions[junction], min(place, last)}
-        .run(place <= last);
+    WarpSearch(*this, context, memory, junction, sorted.hits[min(place, last)].number).run(place <= last);
+    if (lastRow) return;
   }
 }
 

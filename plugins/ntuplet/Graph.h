@@ -97,9 +97,6 @@ struct Graph {
   /// Whether so many connections were found that counting more of them is a waste.
   HS_INLINE bool hopeless() const { return atomic::load(*links.counter()) / 4 > room.size; }
 
-  /// Makes hopeless() true.
-  HS_INLINE void abandon() const { atomic::max(*links.counter(), kNone / 2); }
-
   /// Returns the place chosen for the doublet at `own`: that of the first to join the list of its outer hit. A list
   /// grows only at its end, by places that an earlier kernel has filled, so this needs no lock and no fence.
   HS_INLINE std::uint32_t intern(const KernelContext& context, std::uint32_t own) const {

@@ -86,10 +86,12 @@ LayerPairs::LayerPairs(PairSelection selection) {
 
 void LayerPairs::findJunctions() {
   for (std::uint32_t layer = 0; layer < kLayers; ++layer) {
-    Junction junction{layer, 0, 0};
+    Junction junction{layer, 0, 0, {}};
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      if (pairs_[i].outer == layer) junction.incoming |= 1U << i;
-      if (pairs_[i].inner == layer) junction.outgoing |= 1U << i;
+      const LayerPair& pair = pairs_[i];
+      if (pair.outer != layer && pair.inner != layer) continue;
+      (pair.outer == layer ? junction.incoming : junction.outgoing) |= 1U << i;
+      junction.pairWith[pair.outer == layer ? pair.inner : pair.outer] = static_cast<std::uint8_t>(i);
     }
     if (junction.incoming != 0 && junction.outgoing != 0) junctions_.push_back(junction);
   }

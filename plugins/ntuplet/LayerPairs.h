@@ -52,6 +52,8 @@ struct Junction {
   std::uint32_t layer;
   std::uint32_t incoming;
   std::uint32_t outgoing;
+  /// The pair that leads to or from each other layer, if there is one.
+  std::uint8_t pairWith[kLayers];
 };
 
 struct PairSelection {

@@ -4,6 +4,7 @@
 // tells where they go, and then walked again and written.
 
 #include <cstdint>
+#include <utility>
 
 #include "GapTest.h"
 #include "Search.h"
@@ -74,25 +75,26 @@ struct Paths {
     // The link to try next, after each doublet of the path.
     std::uint32_t pending[kMaxDoubletsPerTrack];
     path[0] = start;
-    std::uint32_t link = living(graph.nodes[start].firstLink);
+    std::uint32_t link = graph.nodes[start].firstLink;
+    // Whether nothing has been found to follow the last doublet, which is not the first.
+    bool atEnd = false;
+    // Each turn tries one link, so that the threads of a warp wait for memory together.
     for (unsigned size = 1; link != kNone;) {
       const Link taken = graph.links[link];
-      pending[size - 1] = living(taken.next);
-      path[size++] = taken.successor;
-      link = living(graph.nodes[taken.successor].firstLink);
+      const Node successor = graph.nodes[taken.successor];
+      link = taken.next;
+      if (successor.killed == 0) {
+        pending[size - 1] = std::exchange(link, successor.firstLink);
+        path[size++] = taken.successor;
+        atEnd = true;
+      }
       if (link != kNone) continue;
-      if (accepts(path, size) && !f(path, size)) return;
+      if (std::exchange(atEnd, false) && accepts(path, size) && !f(path, size)) return;
       while (link == kNone && size > 1) link = pending[--size - 1];
     }
   }
 
  private:
-  /// The first link from this one on that leads to a doublet that is not killed.
-  HS_INLINE std::uint32_t living(std::uint32_t link) const {
-    while (link != kNone && graph.nodes[graph.links[link].successor].killed != 0) link = graph.links[link].next;
-    return link;
-  }
-
   HS_INLINE bool accepts(const std::uint32_t* path, unsigned size) const {
     if (size < minDoublets) return false;
     if (size > 2 || !gapTest.enabled) return true;

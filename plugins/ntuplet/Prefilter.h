@@ -48,6 +48,7 @@ struct Z0Window {
   /// Up to here, 1 / (1 - g) <= 1 + 2g. Beyond it the window is unbounded.
   static constexpr float kLargestG = 0.5F;
 
+  Z0Window() = default;
   /// The incoming doublets' differences in r lie between `least` and `most`.
   HS_INLINE Z0Window(const SearchHit& middle, float least, float most, float thetaPerMomentum)
       : shortest(math::max(0.F, least)),

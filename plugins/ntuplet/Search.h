@@ -52,14 +52,11 @@ struct Search {
   static constexpr unsigned kSectors = 64;
   static constexpr unsigned kBinsPerSector = PhiBins::kCount / kSectors;
 
-  /// The triplets with their middle hit in a sector, and the other two there or next to it. bins(layer) gives the
-  /// starts of a layer's PhiBins.
-  template <class Bins>
-  HS_DEVICE_INLINE atomic::Key64 combinationsIn(unsigned sector, Bins bins) const {
-    const auto count = [&](unsigned layer, unsigned at) -> atomic::Key64 {
-      const std::uint32_t* starts = bins(layer) + at % kSectors * kBinsPerSector;
-      return starts[kBinsPerSector] - starts[0];
-    };
+  /// The triplets with their middle hit in a sector, and the other two there or next to it. hitsIn(layer, sector)
+  /// counts hits.
+  template <class HitsIn>
+  HS_DEVICE_INLINE atomic::Key64 combinationsFrom(unsigned sector, HitsIn hitsIn) const {
+    const auto count = [&](unsigned layer, unsigned at) -> atomic::Key64 { return hitsIn(layer, at % kSectors); };
     const auto near = [&](std::uint32_t pairs, bool incoming) {
       // Looking through one side is work even if the other is empty.
       atomic::Key64 sum = 1;
@@ -77,12 +74,20 @@ struct Search {
     return total;
   }
 
-  /// Refuses the event, and stops the search, if that many triplets are too many.
+  /// The same, where bins(layer) gives the starts of a layer's PhiBins.
+  template <class Bins>
+  atomic::Key64 combinationsIn(unsigned sector, Bins bins) const {
+    return combinationsFrom(sector, [&](unsigned layer, unsigned at) {
+      const std::uint32_t* starts = bins(layer) + at * kBinsPerSector;
+      return starts[kBinsPerSector] - starts[0];
+    });
+  }
+
+  /// Refuses the event if that many triplets are too many.
   HS_INLINE bool affords(const KernelContext& context, atomic::Key64 triplets) const {
     constexpr atomic::Key64 kMillion = 1'000'000;
     if (triplets <= combinations.size * kMillion) return true;
     context.overflow(combinations, combinations.size + 1);
-    graph.abandon();
     return false;
   }
 
@@ -114,17 +119,22 @@ struct Search {
     return straight & fromBeam;
   }
 
-  /// Applies the doublet cuts to three aligned() hits, and records their connection.
-  HS_INLINE void tryConnect(const KernelContext& context, const Junction& junction, std::uint32_t inner,
+  /// Applies the doublet cuts of the pairs `first` and `second` to three aligned() hits, and records their connection.
+  HS_INLINE void tryConnect(const KernelContext& context, unsigned first, unsigned second, std::uint32_t inner,
                             std::uint32_t middle, std::uint32_t outer) const {
     const SearchHit h1 = searchHit(inner);
     const SearchHit h2 = searchHit(middle);
     const SearchHit h3 = searchHit(outer);
-    const unsigned first = pairOf<&LayerPair::inner>(junction.incoming, inner);
-    const unsigned second = pairOf<&LayerPair::outer>(junction.outgoing, outer);
     if (!doubletCuts.isDoublet(h1, h2, topology.pairs[first]) || !doubletCuts.isDoublet(h2, h3, topology.pairs[second]))
       return;
     graph.add(context, doubletOf(first, inner, middle), doubletOf(second, middle, outer));
+  }
+
+  /// The same, for a caller that does not know the pairs.
+  HS_INLINE void tryConnect(const KernelContext& context, const Junction& junction, std::uint32_t inner,
+                            std::uint32_t middle, std::uint32_t outer) const {
+    tryConnect(context, pairOf<&LayerPair::inner>(junction.incoming, inner),
+               pairOf<&LayerPair::outer>(junction.outgoing, outer), inner, middle, outer);
   }
 
  private:
@@ -146,44 +156,6 @@ struct Search {
     const Bone bone = Bone::between(hits.positions[inner], hits.positions[outer]);
     return {inner, kNone, key, shape.module, bone.x, bone.y, bone.z, bone.length2};
   }
-};
-
-/// All the lists of hits, one after the other, each sorted by bin of azimuth.
-struct SortedHits {
-  /// Entries after each list, which a search may read and then ignore.
-  static constexpr std::uint32_t kPadding = 32;
-
-  Span<SearchHit> entries;
-  Span<std::uint32_t> hits;
-  /// PhiBins::kCount + 1 for each list.
-  Span<std::uint32_t> binStarts;
-
-  HS_INLINE const std::uint32_t* binsOf(unsigned list) const { return &binStarts[list * (PhiBins::kCount + 1)]; }
-};
-
-/// One block sorts one list.
-struct SortHits {
-  static constexpr const char* kName = "SortHits";
-  static constexpr unsigned kThreads = 256;
-
-  Search search;
-  SortedHits sorted;
-
-  HS_DEVICE void onDevice(const KernelContext& context) const;
-};
-
-/// The GPU's traversal: one thread for each middle hit. The threads of a warp are neighbours in azimuth, so they read
-/// the same candidates and run for about as long.
-struct Connect {
-  static constexpr const char* kName = "Connect";
-  static constexpr unsigned kThreads = 64;
-  static constexpr unsigned kBlocks = 144;
-  static constexpr unsigned kBlocksPerMultiprocessor = 14;
-
-  Search search;
-  SortedHits sorted;
-
-  HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 
 }  // namespace hitstream::pixel

@@ -1,6 +1,7 @@
 #include "TrackFinder.h"
 
 #include "Clean.h"
+#include "Connect.h"
 #include "Fishbone.h"
 #include "OnHost.h"
 #include "framework/Plugin.h"
@@ -85,10 +86,10 @@ void TrackFinder::produce(Step& step) const {
 
 void TrackFinder::launchSearch(Step& step, const Search& search) {
   const std::uint32_t lists = search.topology.lists.size();
-  const std::uint32_t entries = LayerPairs::kListsPerHit * search.hits.capacity() + lists * SortedHits::kPadding;
-  const SortedHits sorted{step.allocate<SearchHit>(entries), step.allocate<std::uint32_t>(entries),
+  const std::uint32_t places = LayerPairs::kListsPerHit * search.hits.capacity() + lists * (SortedHits::kPadding + 1);
+  const SortedHits sorted{step.allocate<HitCouple>(places / 2), step.allocate<ListedHit>(places),
                           step.allocate<std::uint32_t>(lists * (PhiBins::kCount + 1))};
-  step.launch({lists}, SortHits{search, sorted});
+  step.launch({lists + 1}, SortHits{search, sorted});
   step.launch({Connect::kBlocks}, Connect{search, sorted});
 }
 

@@ -64,6 +64,7 @@ struct Connect {
   static constexpr unsigned kThreads = 32;
   static constexpr unsigned kBlocks = 320;
   static constexpr unsigned kBlocksPerMultiprocessor = 28;
+  static constexpr bool kGivesWay = true;
 
   Search search;
   SortedHits sorted;

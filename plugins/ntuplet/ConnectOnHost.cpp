@@ -210,7 +210,8 @@ class Searcher {
         const Vector dr = hn::LoadU(d, &incoming_.deltaR[at]);
         const Vector dz = hn::LoadU(d, &incoming_.deltaZ[at]);
         const Vector share = hn::MulAdd(hn::LoadU(d, &incoming_.length[at]), slope, slack);
-        std::uint64_t row = std::uint64_t{i} << Row::kMiddleShift | std::uint64_t{at} << Row::kIncomingShift | begin << Row::kOutgoingShift;
+        std::uint64_t row = std::uint64_t{i} << Row::kMiddleShift | std::uint64_t{at} << Row::kIncomingShift |
+                            begin << Row::kOutgoingShift;
         for (std::size_t k = begin; k < end; ++k, row += 1U << Row::kOutgoingShift) {
           const Vector area = hn::NegMulAdd(dr, hn::Set(d, deltaZ[k]), dz * hn::Set(d, deltaR[k]));
           const Vector limit = hn::MulAdd(slope, hn::Set(d, length[k]), share) * (dr + hn::Set(d, deltaR[k]));
@@ -225,14 +226,17 @@ class Searcher {
   }
 
   /// Hands the rows' triplets to the judge. Each pass takes one bit from every row. Returns as match() does.
-  HWY_NOINLINE bool takeApart(const KernelContext& context, const ConnectOnHost& kernel, std::uint32_t place, std::size_t count) {
+  HWY_NOINLINE bool takeApart(const KernelContext& context, const ConnectOnHost& kernel, std::uint32_t place,
+                              std::size_t count) {
     Triplet* triplets = judge_.triplets();
     std::size_t size = judge_.size();
     while (count != 0) {
       std::size_t left = 0;
       for (std::size_t i = 0; i < count; ++i) {
         Row row = rows_[i];
-        triplets[size++] = {{incoming_.tags[row.firstIncoming() + math::lowestBit(row.lanes())]}, {sorted_.tags[place + row.middle()]}, {outgoing_.tags[row.outgoing()]}};
+        triplets[size++] = {{incoming_.tags[row.firstIncoming() + math::lowestBit(row.lanes())]},
+                            {sorted_.tags[place + row.middle()]},
+                            {outgoing_.tags[row.outgoing()]}};
         row.bits &= row.bits - 1;
         rows_[left] = row;
         left += row.lanes() != 0 ? 1 : 0;

@@ -119,14 +119,17 @@ class Side {
         const float outermost = rs[i] + farthest;
         slack_[i] = rounding * (1.F + outermost) * (math::abs(zs[i]) + cuts.maxZ0);
         // Where r_inner r_outer is a small part of the squared diameter, the pT cut bounds the angle by a constant.
-        phiPerReach_[i] = math::choose(rs[i] * outermost < DoubletCuts::kSmallRadii * cuts.minDiameter2, cuts.phiPerReach, INFINITY);
+        phiPerReach_[i] =
+            math::choose(rs[i] * outermost < DoubletCuts::kSmallRadii * cuts.minDiameter2, cuts.phiPerReach, INFINITY);
       });
       for (Window& window : windows_) {
         const LayerPair pair = window.pair;
         forLanes(first, [&](std::size_t i) {
-          const std::uint32_t open = maskOf(Incoming || DoubletCuts::mayStart(SearchHit{0, zs[i], 0, lengths[i]}, pair));
+          const std::uint32_t open =
+              maskOf(Incoming || DoubletCuts::mayStart(SearchHit{0, zs[i], 0, lengths[i]}, pair));
           window.first[i] = SortedOnHost::binOf(static_cast<int>(phis[i] - pair.maxDeltaPhi)) & static_cast<int>(open);
-          window.end[i] = (SortedOnHost::binOf(static_cast<int>(phis[i] + pair.maxDeltaPhi)) + 1) & static_cast<int>(open);
+          window.end[i] =
+              (SortedOnHost::binOf(static_cast<int>(phis[i] + pair.maxDeltaPhi)) + 1) & static_cast<int>(open);
         });
       }
     }
@@ -188,8 +191,7 @@ class Side {
       const Vector maxDeltaPhi = hn::Min(reach * hn::Set(d, phiPerReach_[i]), hn::Set(d, pair.maxDeltaPhi));
       auto pass = hn::And(hn::Abs(z0) <= reach, dr <= hn::Set(d, pair.maxDeltaR));
       pass = hn::And(pass, hn::Abs(outwards(phis + place, middle.phi)) <= maxDeltaPhi);
-      pass = hn::AndNot(hn::Abs(outwards(lengths + place, middle.length)) > hn::Set(d, pair.maxLengthDifference),
-                        pass);
+      pass = hn::AndNot(hn::Abs(outwards(lengths + place, middle.length)) > hn::Set(d, pair.maxLengthDifference), pass);
 
       const Compressor compress(pass);
       const hn::RebindToUnsigned<Floats> words;

@@ -127,7 +127,8 @@ class Fitter {
       looseRows[count] = row;
       count += loose;
     }
-    for (const std::uint32_t row : std::span(looseRows.data(), count)) fitting.nominate(*tasks_[row], fits_.get(row).tip);
+    for (const std::uint32_t row : std::span(looseRows.data(), count))
+      fitting.nominate(*tasks_[row], fits_.get(row).tip);
   }
 
   using HitColumns = Columns<FitHit<float>, float>;

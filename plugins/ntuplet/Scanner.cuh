@@ -21,7 +21,9 @@ class HalfBounds {
  public:
   static HS_DEVICE_INLINE HitCouple::Halves halvesOf(const DoubletCuts& cuts, const SearchHit& a, const SearchHit& b,
                                                      bool lengths) {
-    const auto both = [](float low, float high) { return math::bitCast<std::uint32_t>(__half2_raw(__floats2half2_rn(low, high))); };
+    const auto both = [](float low, float high) {
+      return math::bitCast<std::uint32_t>(__half2_raw(__floats2half2_rn(low, high)));
+    };
     return {both(a.r, b.r), both(a.z, b.z), both(arcOf(cuts, a), arcOf(cuts, b)),
             lengths ? both(lengthOf(a), lengthOf(b)) : both(a.r, b.r)};
   }
@@ -68,7 +70,9 @@ class HalfBounds {
   /// The azimuth between two folds.
   static constexpr int kFold = kAzimuthTurn / 8;
 
-  static HS_DEVICE_INLINE float arcPerUnit(const DoubletCuts& cuts) { return roughInverse(cuts.phiPerReach * cuts.maxZ0); }
+  static HS_DEVICE_INLINE float arcPerUnit(const DoubletCuts& cuts) {
+    return roughInverse(cuts.phiPerReach * cuts.maxZ0);
+  }
 
   static HS_DEVICE_INLINE float arcOf(const DoubletCuts& cuts, const SearchHit& hit) {
     const int folded = abs((static_cast<int>(hit.phi) & (2 * kFold - 1)) - kFold) - kFold / 2;

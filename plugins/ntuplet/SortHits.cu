@@ -71,9 +71,8 @@ HS_DEVICE_INLINE void sortList(const Search& search, const SortedHits sorted, un
   team.forEach(PhiBins::kCount + 1, [&](std::uint32_t bin) {
     sorted.binStarts[number * (PhiBins::kCount + 1) + bin] = room + (bin < PhiBins::kCount ? cursors[bin] : total);
   });
-  forEachMember([&](std::uint32_t hit, std::uint32_t& cursor) {
-    sorted.hits[room + atomicAdd(&cursor, 1)] = {hit, list.layer};
-  });
+  forEachMember(
+      [&](std::uint32_t hit, std::uint32_t& cursor) { sorted.hits[room + atomicAdd(&cursor, 1)] = {hit, list.layer}; });
 
   const DoubletCuts cuts = search.doubletCuts;
   const std::uint32_t couples = (total + 1) / 2;

@@ -57,7 +57,7 @@ struct UnitWork {
           threadIdx.x, end - begin,
           [&](std::uint32_t k) {
             const PayloadWord word{__ldg(words + k)};
-            const Digi digi = unpacker.locateEvenly(word, fedIndex);
+            const Digi digi = unpacker.locate(word, fedIndex);
             doubtful |= !digi.valid() & (word.bits != 0);
             return Looked{digi, unpacker.codesOf(digi.valid() ? digi : Digi{0})};
           },
@@ -74,7 +74,7 @@ struct UnitWork {
     forEachPayload([&](std::uint32_t begin, std::uint32_t end, unsigned fedIndex) {
 #pragma unroll 1
       for (std::uint32_t position = begin + threadIdx.x; position < end; position += kThreads) {
-        if (!unpacking.unpacker.locateEvenly({unpacking.words[position]}, fedIndex).valid()) {
+        if (!unpacking.unpacker.locate({unpacking.words[position]}, fedIndex).valid()) {
           unpacking.noteError(context, fedIndex, position);
         }
       }
@@ -175,7 +175,8 @@ HS_DEVICE_INLINE void clusterLargeUnit(const FindClusters& kernel, const KernelC
   auto* charges = reinterpret_cast<std::uint16_t*>(space + 3 * size);
   std::uint32_t* table = space + 4 * size;
   static_assert(FindClusters::kScratchPerWord == 8);
-  UnitWork<PixelTable, std::uint32_t>{kernel, unit, {pixels, parents, table, size}, pixels, parents, charges, table}.run(context);
+  UnitWork<PixelTable, std::uint32_t>{kernel, unit, {pixels, parents, table, size}, pixels, parents, charges, table}
+      .run(context);
 }
 
 }  // namespace
@@ -191,7 +192,9 @@ __device__ void FindClusters::onDevice(const KernelContext& context) const {
 
   const Unit unit = found.units[blockIdx.x];
   if (unit.end - unit.begin > kSharedWords) return clusterLargeUnit(*this, context);
-  UnitWork<ColumnChains, std::uint16_t>{*this, unit, {pixels, parents, table.heads}, pixels, parents, charges, table.roots}.run(context);
+  UnitWork<ColumnChains, std::uint16_t>{*this,   unit,       {pixels, parents, table.heads}, pixels, parents,
+                                        charges, table.roots}
+      .run(context);
 }
 
 }  // namespace hitstream::pixel

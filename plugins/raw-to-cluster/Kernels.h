@@ -74,6 +74,7 @@ struct FindClusters {
   static constexpr const char* kName = "FindClusters";
   static constexpr unsigned kThreads = 192;
   static constexpr unsigned kBlocksPerMultiprocessor = 8;
+  static constexpr bool kGivesWay = true;
   /// A larger unit works in `scratch`, and needs kScratchPerWord elements there for each word.
   static constexpr std::uint32_t kSharedWords = 1344;
   static constexpr std::uint32_t kScratchPerWord = 8;

@@ -75,7 +75,8 @@ class ColumnChains {
     const bool upperLeftApart = highestLeft >= 0U - kRowStep && lowestLeft / kRowStep != 1;
     if (key != 0) atomic::unite(parents_, i, indexOf(first));
     __syncwarp();
-    if (key != 0 && upperLeftApart && (below || lowestLeft < kRowStep)) atomic::unite(parents_, i, indexOf(highestLeft));
+    if (key != 0 && upperLeftApart && (below || lowestLeft < kRowStep))
+      atomic::unite(parents_, i, indexOf(highestLeft));
   }
 
  private:

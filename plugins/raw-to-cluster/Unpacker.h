@@ -86,19 +86,9 @@ struct Unpacker {
     return word.link() - 1 < kLinksPerFed && word.roc() - 1 < kRocsPerLink;
   }
 
-  /// The pixel of a word, with the ADC value in place of the charge. Returns false if the word has none.
-  HS_INLINE bool locate(PayloadWord word, unsigned fedIndex, Digi& digi) const {
-    if (!addressesChannel(word)) return false;
-    const ChannelCode channel = channels[channelIndex(fedIndex, word.link(), word.roc())];
-    const RocPixel pixel = word.pixel(channel.layer1());
-    if (!channel.live() || !pixel.valid()) return false;
-    digi = {static_cast<std::uint16_t>(channel.module()), static_cast<std::uint16_t>(channel.row(pixel)),
-            static_cast<std::uint16_t>(channel.column(pixel)), static_cast<std::uint16_t>(word.adc())};
-    return true;
-  }
-
-  /// The same without a branch, so that the loads for several words overlap.
-  HS_INLINE Digi locateEvenly(PayloadWord word, unsigned fedIndex) const {
+  /// The pixel of a word, with the ADC value in place of the charge; not valid() if the word has none. It has no
+  /// branch, so that the loads for several words overlap.
+  HS_INLINE Digi locate(PayloadWord word, unsigned fedIndex) const {
     const bool addressed = addressesChannel(word);
     const ChannelCode channel = channels[addressed ? channelIndex(fedIndex, word.link(), word.roc()) : 0];
     const RocPixel pixel = word.pixel(channel.layer1());
@@ -117,7 +107,6 @@ struct Unpacker {
   }
 
   /// Turns the ADC value into a charge. A dead or noisy pixel gives no digi.
-  HS_INLINE Digi calibrate(Digi digi) const { return calibrate(digi, codesOf(digi)); }
   HS_INLINE Digi calibrate(Digi digi, GainCodes codes) const {
     if (!scale.usable(codes)) return {};
     digi.charge = calibration.charge(digi.module, digi.charge, scale.gain(codes), scale.pedestal(codes));

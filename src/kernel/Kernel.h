@@ -11,6 +11,9 @@
 //   };
 //
 // blockIdx.x and gridDim.x belong to the event. The y axis belongs to the framework, which uses it for batches.
+//
+// A kernel with so many blocks that it fills the GPU can set `static constexpr bool kGivesWay = true`. In a graph, the
+// small kernels of other events then go before its remaining blocks, and their waits for memory overlap with its work.
 
 #include <cstddef>
 #include <cstdint>
@@ -74,6 +77,8 @@ struct KernelInfo {
   std::uint32_t threads;
   void (*hostEntry)(const void* call);
   const void* deviceEntry;
+  /// See kGivesWay.
+  bool givesWay = false;
 };
 
 template <class K>
@@ -101,6 +106,7 @@ const KernelInfo& kernelInfo() {
     }
     if constexpr (DeviceKernel<K>) {
       made.threads = K::kThreads;
+      if constexpr (requires { K::kGivesWay; }) made.givesWay = K::kGivesWay;
       if constexpr (HITSTREAM_WITH_CUDA) made.deviceEntry = deviceEntry<K>();
     }
     return made;

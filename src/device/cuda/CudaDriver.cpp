@@ -174,6 +174,9 @@ class CudaDriver final : public Driver {
     cudaGraph_t graph = nullptr;
     check(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
     std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "cudaDeviceGetStreamPriorityRange");
     cudaGraphNode_t last = nullptr;
     for (const Launch& launch : launches) {
       prepare(*launch.kernel);
@@ -187,9 +190,14 @@ class CudaDriver final : public Driver {
       cudaGraphNode_t previous = last;
       check(cudaGraphAddKernelNode(&last, graph, &previous, previous != nullptr ? 1 : 0, &node),
             "cudaGraphAddKernelNode");
+      cudaKernelNodeAttrValue value{};
+      value.priority = launch.kernel->givesWay ? lowest : highest;
+      check(cudaGraphKernelNodeSetAttribute(last, cudaKernelNodeAttributePriority, &value),
+            "cudaGraphKernelNodeSetAttribute");
     }
     cudaGraphExec_t executable = nullptr;
-    check(cudaGraphInstantiateWithFlags(&executable, graph, 0), "cudaGraphInstantiateWithFlags");
+    check(cudaGraphInstantiateWithFlags(&executable, graph, cudaGraphInstantiateFlagUseNodePriority),
+          "cudaGraphInstantiateWithFlags");
     check(cudaGraphDestroy(owner.release()), "cudaGraphDestroy");
     return reinterpret_cast<DriverGraph*>(executable);
   }

@@ -49,7 +49,8 @@ def merge(out, folders, name, *flags, status=0):
 
 def refused(out, folders, name, *flags):
     text = merge(out, folders, name, *flags, status=1)
-    assert not (out / name).is_file() and not list((out / name).glob("*"))
+    assert not (out / name).is_file()
+    assert not list((out / name).glob("*"))
     return text
 
 
@@ -207,7 +208,8 @@ def test_files_without_a_record_merge_with_a_warning(whole, thirds, tmp_path):
 def test_a_changed_result_file_is_refused(thirds, tmp_path, edit, message):
     changed = edited(thirds[1], tmp_path / "changed", edit)
     text = refused(tmp_path, [thirds[0], changed], "r.h5")
-    assert message in text and str(changed / "r.h5") in text
+    assert message in text
+    assert str(changed / "r.h5") in text
 
 
 def test_changed_histograms_are_refused(thirds, tmp_path):

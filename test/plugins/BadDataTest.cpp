@@ -1,6 +1,7 @@
 // Raw data from a detector that misbehaves, and events beyond the limits.
 
 #include <algorithm>
+#include <ranges>
 
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
@@ -338,9 +339,14 @@ BACKEND_TEST("an event beyond a limit is refused and the others are untouched") 
   checkLimit(&Settings::clusters, "maxClusters", whole[1].clusters.size());
   checkLimit(&Settings::tracks, "maxNtuplets", whole[1].tracks.size());
   checkLimit(&Settings::vertices, "maxTracks", whole[1].vertexTracks.size());
-  // Connections are no product, but there are somewhat more of them than ntuplets.
-  CHECK(difference(run(&Settings::tracks, "maxConnections", whole[1].tracks.size() / 2), cut) == "");
-  CHECK(difference(run(&Settings::tracks, "maxMillionCombinations", 1), cut) == "");
+  // The backend needs exactly the limits that the CPU does.
+  for (const char* name : {"maxConnections", "maxMillionCombinations"}) {
+    const auto needed = std::ranges::partition_point(std::views::iota(1, 1 << 15), [&](std::int64_t limit) {
+      const std::vector one{large};
+      return reconstruct({}, detector(), one, {.tracks = {{name, limit}}}).events.at(0).refused;
+    });
+    checkLimit(&Settings::tracks, name, *needed);
+  }
   // Wherever this limit falls, the backend refuses the events that the CPU does, and leaves the others whole.
   std::size_t refusals = 0;
   for (const std::int64_t limit : {2, 12, 20, 200}) {

@@ -6,6 +6,7 @@
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
 #include "plugins/support/RawEvents.h"
+#include "plugins/support/Targets.h"
 #include "plugins/support/Toy.h"
 
 namespace hitstream::test {
@@ -265,6 +266,34 @@ BACKEND_TEST("random pixels give the oracle's digis and clusters and hits") {
   detector.gains.codes.push_back({40, 20});
   cluster(backend, detector, randomEvents(random, {100, 1855}),
           {{"electronsPerUnit", 65.0}, {"offset", -414.0}, {"clusterThreshold", 30'000}});
+}
+
+TEST_CASE("random pixels and words give the same bytes with every SIMD target") {
+  const Numbers modules{0, 95, 96, 1184, 1855};
+  Random random(5, 0);
+  Detector detector = toyDetector();
+  randomiseGains(detector, modules, random);
+  std::vector<RawBytes> raw;
+  for (const unsigned clumps : {1, 20, 300}) {
+    Payloads payloads = payloadsOf(detector, randomClumps(random, modules, clumps));
+    for (unsigned i = 0; i < 3 * clumps; ++i) payloads[1206].push_back(static_cast<std::uint32_t>(random.bits()));
+    raw.push_back(rawEvent(payloads));
+  }
+  checkEveryTarget(detector, raw, {}, clusterRaw(Backend::Cpu, detector, raw));
+}
+
+BACKEND_TEST("a FED is clustered alike on both sides of the size that fits in shared memory") {
+  Random random(6, 0);
+  std::vector<Pixels> events;
+  for (const unsigned words : {1342, 1343, 1344, 1345, 1346}) {
+    // In a single column, and in a patch that is half lit.
+    for (const unsigned columns : {1, 16}) {
+      Pixels& pixels = events.emplace_back();
+      while (pixels.size() < words)
+        pixels.push_back({kInLayer2, below(random, kRows), 44 + below(random, columns), 99});
+    }
+  }
+  for (const Outcome& found : cluster(backend, toyDetector(), events)) CHECK_FALSE(found.clusters.empty());
 }
 
 BACKEND_TEST("long winding clusters stay whole") {

@@ -5,6 +5,7 @@
 
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
+#include "plugins/support/Targets.h"
 #include "plugins/support/Toy.h"
 
 namespace hitstream::test {
@@ -23,18 +24,22 @@ struct Search {
   }
 };
 
-/// The tracks, and the vertices that follow from them, must also be those of the oracles.
-Search search(Backend backend, const std::vector<HitList>& events, const Parameters& parameters = {}) {
+const Detector& shiftedDetector() {
   static const Detector kDetector = [] {
     Detector detector = toyDetector();
     detector.beamSpot.position = {0.05F, -0.08F, 0.4F};
     return detector;
   }();
-  Search done{reconstruct({.backend = backend, .batchSize = 2}, kDetector, events, {.tracks = parameters}), {}};
+  return kDetector;
+}
+
+/// The tracks, and the vertices that follow from them, must also be those of the oracles.
+Search search(Backend backend, const std::vector<HitList>& events, const Parameters& parameters = {}) {
+  Search done{reconstruct({.backend = backend, .batchSize = 2}, shiftedDetector(), events, {.tracks = parameters}), {}};
   for (std::size_t i = 0; i < events.size(); ++i) {
     INFO("event " << i + 1);
     const Outcome& found = done.results.events[i];
-    Outcome expected{.tracks = expectedTracks(kDetector, events[i], found.tracks, parameters, done.workload)};
+    Outcome expected{.tracks = expectedTracks(shiftedDetector(), events[i], found.tracks, parameters, done.workload)};
     expectVertices(expected.tracks, {}, expected);
     CHECK(difference(found, expected) == "");
     CHECK(allFinite(found));
@@ -182,6 +187,45 @@ BACKEND_TEST("each parameter of the track finder acts as in the oracle") {
     CHECK((done.workload.killedLate > 0) == variants[i].contains("lateFishbone"));
   }
   search(backend, events, {{"lateFishbone", true}});
+}
+
+BACKEND_TEST("the cheap bounds of the search lose nothing at the ends of their ranges") {
+  const HitList usual = eventOf(80, {{60, kEverywhere}, {20, {math::kPi, 0.05, 0, 2.6, 0.05, 0.3}}});
+  std::vector<HitList> events(4, usual);
+  // Far along the beam, larger than the detector, and with clusters too long for half precision.
+  for (std::size_t i = 0; i < usual.size(); ++i) {
+    const auto [x, y, z, r] = usual[i].position;
+    events[1][i].position = hitPosition(x, y, z + 88);
+    events[2][i].position = hitPosition(1.3F * x, 1.3F * y, 3 * z);
+    events[3][i].shape.sizeY = static_cast<std::int16_t>(2020 + std::abs(usual[i].shape.sizeY));
+  }
+  const std::vector<Parameters> variants{{{"maxZ0", 0.1}},
+                                         {{"maxZ0", 100.0}},
+                                         {{"maxZ0", 100.0}, {"clusterSizeCuts", false}},
+                                         {{"z0Cut", false}},
+                                         {{"doubletMinPt", 0.001}},
+                                         {{"doubletMinPt", 100.0}},
+                                         {{"barrelTheta", 0.0}},
+                                         {{"minMomentum", 0.01}, {"barrelTheta", 1.0}, {"forwardTheta", 1.0}}};
+  std::vector<std::size_t> tracks(events.size());
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    INFO("variant " << i);
+    const std::vector<Outcome> found = search(backend, events, variants[i]).results.events;
+    for (std::size_t k = 0; k < found.size(); ++k) tracks[k] += found[k].tracks.size();
+    if (backend == Backend::Cpu) checkEveryTarget(shiftedDetector(), events, {.tracks = variants[i]}, found);
+  }
+  CHECK(std::ranges::min(tracks) > 0);
+}
+
+BACKEND_TEST("a search with far too many connections gives up") {
+  // These make 10^10 connections, which would take minutes.
+  const HitList track = hitsOf({20, 0.7, 0.4});
+  HitList tangle(25, track[0]);
+  for (const unsigned layer : {1, 2}) tangle.insert(tangle.end(), 20'000, track[layer]);
+  const std::vector<HitList> events{tangle, track};
+  const Results results = reconstruct({backend}, shiftedDetector(), events, {.tracks = {{"maxConnections", 10'000}}});
+  CHECK(results.events[0].refused);
+  CHECK(results.events[1].tracks.size() == 2);
 }
 
 BACKEND_TEST("dense jets give the oracle's tracks") {

@@ -1,10 +1,9 @@
 // Full events give the same bytes, however and wherever they are run.
 
-#include <hwy/targets.h>
-
 #include "pixel/RawFile.h"
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
+#include "plugins/support/Targets.h"
 #include "simulation/NominalDetector.h"
 #include "simulation/Simulator.h"
 #include "support/Places.h"
@@ -72,25 +71,10 @@ std::vector<Outcome> checkExecutions(Backend backend, const Sample& sample) {
   return expected;
 }
 
-/// Makes Highway dispatch to one target for as long as it lives.
-struct ForcedTarget {
-  explicit ForcedTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
-  ForcedTarget(const ForcedTarget&) = delete;
-  ForcedTarget& operator=(const ForcedTarget&) = delete;
-  ~ForcedTarget() { hwy::SetSupportedTargetsForTest(0); }
-};
-
 void checkTargets(const Sample& sample, const Settings& settings = {}) {
   const std::vector<Outcome> expected = run(sample, {}, settings);
   REQUIRE_FALSE(expected.front().vertices.empty());
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    INFO(hwy::TargetName(target));
-    const ForcedTarget forced(target);
-    REQUIRE_FALSE(hwy::GetChosenTarget().IsInitialized());
-    CHECK(difference(run(sample, {}, settings), expected) == "");
-    // Otherwise the plugins have a copy of Highway of their own, and were not steered.
-    CHECK(hwy::GetChosenTarget().IsInitialized());
-  }
+  checkEveryTarget(sample.detector, sample.events, settings, expected);
 }
 
 void checkOracles(const Sample& sample, const Outcome& first) {

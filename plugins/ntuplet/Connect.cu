@@ -134,7 +134,8 @@ class WarpSearch {
         hit_(hit),
         middle_(kernel.search.searchHit(hit)) {}
 
-  HS_DEVICE_INLINE void run(bool active) {
+  /// Returns false if the search has become hopeless, as do the functions below.
+  HS_DEVICE_INLINE bool run(bool active) {
     const Search& search = kernel_.search;
     bool starts = false;
     for (std::uint32_t left = junction().outgoing; left != 0;) {
@@ -151,12 +152,12 @@ class WarpSearch {
         hold(chunk, holding);
         if (anyLane(chunk.bits != 0)) break;
       }
-      if (chunks_ == 0) return;
+      if (chunks_ == 0) break;
       const Z0Window window(middle_, holding.shortest, holding.longest, search.thetaPerMomentum(hit_));
       memory_.middles[threadIdx.x] = {window, middle_.z, holding.count};
-      matchOutgoing(holding.count != 0);
-      if (more && anyLane(search.graph.hopeless())) return;
+      if (!matchOutgoing(holding.count != 0)) return false;
     }
+    return true;
   }
 
  private:
@@ -192,7 +193,7 @@ class WarpSearch {
   }
 
   /// Tries every outgoing doublet against those that are held.
-  HS_DEVICE_INLINE void matchOutgoing(bool active) {
+  HS_DEVICE_INLINE bool matchOutgoing(bool active) {
     Scanner<false> scanner(junction().outgoing, active);
     Chunk chunk;
     for (bool last = false; !last;) {
@@ -203,12 +204,13 @@ class WarpSearch {
           outgoing_.push(has, Outgoing::to(chunk.first + takeHighestBit(chunk.bits)));
         } while (anyLane(chunk.bits != 0) & !outgoing_.fillsWarp());
       }
-      if (last || outgoing_.fillsWarp()) findTriplets(last);
+      if ((last || outgoing_.fillsWarp()) && !findTriplets(last)) return false;
     }
+    return true;
   }
 
   /// Works off a warp's worth of outgoing doublets. If they are the `last`, no triplet is left behind.
-  HS_DEVICE_INLINE void findTriplets(bool last) {
+  HS_DEVICE_INLINE bool findTriplets(bool last) {
     constexpr unsigned kSlotsPerPass = 32;
     Outgoing outgoing{};
     const bool active = outgoing_.pop(outgoing);
@@ -231,9 +233,11 @@ class WarpSearch {
         const unsigned bit = takeHighestBit(matches);
         triplets_.push(has, {outgoing, first + bit % 16 * 2 + bit / 16});
         more = anyLane(matches != 0);
-        while (triplets_.size >= (last && lastPass && !more ? 1 : kWarpSize)) connectTriplets();
+        while (triplets_.size >= (last && lastPass && !more ? 1 : kWarpSize)) {
+          if (!connectTriplets()) return false;
+        }
       }
-      if (lastPass) return;
+      if (lastPass) return true;
     }
   }
 
@@ -247,11 +251,12 @@ class WarpSearch {
     return {fmaf(-slope, middle.window.r, middle.z) * cellsPerCm(), fmaf(reach, cellsPerCm(), kRoundingCells)};
   }
 
-  HS_DEVICE_INLINE void connectTriplets() {
+  HS_DEVICE_INLINE bool connectTriplets() {
     Triplet triplet{};
     const bool active = triplets_.pop(triplet);
     const unsigned owner = triplet.outgoing.lane();
     const std::uint32_t middle = __shfl_sync(kWholeWarp, hit_, owner);
+    bool hopeful = true;
     if (active) {
       std::uint32_t first = 0;
 #pragma unroll
@@ -262,11 +267,12 @@ class WarpSearch {
       const ListedHit inner = kernel_.sorted.hits[first + memory_.held[owner].each[triplet.slot] % Chunk::kPlaces];
       const ListedHit outer = kernel_.sorted.hits[triplet.outgoing.place()];
       if (kernel_.search.aligned(inner.number, middle, outer.number)) {
-        kernel_.search.tryConnect(context_, junction().pairWith[inner.layer], junction().pairWith[outer.layer],
-                                  inner.number, middle, outer.number);
+        hopeful = kernel_.search.tryConnect(context_, junction().pairWith[inner.layer],
+                                            junction().pairWith[outer.layer], inner.number, middle, outer.number);
       }
     }
     __syncwarp();
+    return !anyLane(!hopeful);
   }
 
   const Connect& kernel_;
@@ -306,8 +312,8 @@ __device__ void Connect::onDevice(const KernelContext& context) const {
     const std::uint32_t place =
         __shfl_sync(kWholeWarp, begin + (row - (rowsEnd - rows)) * kWarpSize, junction) + threadIdx.x;
     const std::uint32_t last = __shfl_sync(kWholeWarp, end, junction) - 1;
-    WarpSearch(*this, context, memory, junction, sorted.hits[min(place, last)].number).run(place <= last);
-    if (lastRow) return;
+    WarpSearch warp(*this, context, memory, junction, sorted.hits[min(place, last)].number);
+    if (!warp.run(place <= last) || lastRow) return;
   }
 }
 

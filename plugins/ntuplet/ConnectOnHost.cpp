@@ -31,13 +31,9 @@ class Judge {
  public:
   static constexpr std::size_t kTripletsAtOnce = 256;
 
-  void begin(const Search& search, const Junction& junction) {
+  void begin(const Junction& junction) {
     size_ = 0;
-    for (std::uint32_t left = junction.incoming | junction.outgoing; left != 0; left &= left - 1) {
-      const unsigned number = math::lowestBit(left);
-      const LayerPair& pair = search.topology.pairs[number];
-      pairWith_[pair.outer == junction.layer ? pair.inner : pair.outer] = number;
-    }
+    junction_ = junction;
   }
 
   /// The caller appends to them, up to kTripletsAtOnce.
@@ -54,8 +50,8 @@ class Judge {
       const std::uint32_t inner = triplets_[i].inner.hit();
       const std::uint32_t middle = triplets_[i].middle.hit();
       const std::uint32_t outer = triplets_[i].outer.hit();
-      const unsigned first = pairWith_[sorted.layers[inner]];
-      const unsigned second = pairWith_[sorted.layers[outer]];
+      const unsigned first = junction_.pairWith[sorted.layers[inner]];
+      const unsigned second = junction_.pairWith[sorted.layers[outer]];
       const SearchHit h1 = sorted.all[inner];
       const SearchHit h2 = sorted.all[middle];
       const SearchHit h3 = sorted.all[outer];
@@ -123,8 +119,7 @@ class Judge {
   HWY_ALIGN Column<std::uint32_t> passes_;
   Column<Triplet> triplets_;
   std::size_t size_ = 0;
-  /// The pair that joins the junction's layer with each other one.
-  std::array<unsigned, kLayers> pairWith_{};
+  Junction junction_{};
 };
 
 class Searcher {
@@ -140,9 +135,10 @@ class Searcher {
     for (const Junction& junction : search.topology.junctions) {
       incoming_.begin(search, sorted_, junction);
       outgoing_.begin(search, sorted_, junction);
-      judge_.begin(search, junction);
+      judge_.begin(junction);
       const std::uint32_t* bins = sorted_.bins(junction.layer);
-      for (std::uint32_t place = bins[0], end = bins[PhiBins::kCount]; place < end && !search.graph.hopeless();) {
+      for (std::uint32_t place = bins[0], end = bins[PhiBins::kCount];
+           place < end && !search.graph.hopeless(kernel.connections.size());) {
         place += searchFrom(context, kernel, place, std::min(end - place, Side<false>::kMostMiddles));
       }
       judge_.flush(context, kernel, sorted_);
@@ -243,7 +239,7 @@ class Searcher {
         if (size < Judge::kTripletsAtOnce) continue;
         judge_.size() = std::exchange(size, 0);
         judge_.flush(context, kernel, sorted_);
-        if (kernel.search.graph.hopeless()) return false;
+        if (kernel.search.graph.hopeless(kernel.connections.size())) return false;
       }
       count = left;
     }

@@ -28,7 +28,7 @@ struct DoubletCuts {
   float maxZ0;  ///< cm
   /// The squared diameter of the tightest circle, in cm^2; 0 turns the pT cut off.
   float minDiameter2;
-  /// For DoubletBounds. derive() sets it.
+  /// For the bounds of the searches. derive() sets it.
   float phiPerReach = INFINITY;
   static constexpr float kSmallRadii = 0.06F;
 

@@ -27,7 +27,10 @@ __device__ void Fit<Method, MostHits>::onDevice(const KernelContext& /*context*/
   // From the back, so that the longer fits start first.
   for (std::uint32_t done = eventThread(); done < size; done += eventThreads()) {
     const std::uint32_t i = size - 1 - done;
-    const Ntuplet ntuplet = fitting.tracks.ntuplets[fitting.queue[i].track];
+    const FitTask task = fitting.queue[i];
+    const Ntuplet ntuplet = fitting.tracks.ntuplets[task.track];
+    // Here, so that its loads overlap with those of the hits.
+    const std::uint32_t rounds = fitting.roundsOf(task);
     Helix<double> helix;
     if (ntuplet.size() == 3) {
       helix = fitFirstHits<Method, 3>(fitting, ntuplet);
@@ -36,7 +39,7 @@ __device__ void Fit<Method, MostHits>::onDevice(const KernelContext& /*context*/
     } else {
       helix = fitFirstHits<Method, MostHits>(fitting, ntuplet);
     }
-    fitting.finish(i, helix);
+    fitting.finish(i, rounds, helix);
   }
 }
 

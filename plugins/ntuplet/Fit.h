@@ -20,15 +20,15 @@ struct alignas(16) Candidate {
   /// The lowest wins a doublet.
   HS_INLINE atomic::Key64 bid() const { return atomic::Key64{tipBits} << 32 | track; }
   HS_INLINE unsigned placeOf(unsigned round) const { return math::countBits(rounds & ((1U << round) - 1)); }
-  HS_INLINE std::uint32_t doubletIn(unsigned round) const {
-    return (rounds >> round & 1) != 0 ? doublets[placeOf(round)] : kNone;
-  }
 };
 
 enum class FitMethod : std::uint8_t { BrokenLine, Riemann };
 
 /// What the fit of any method and traversal takes and fills. Fit i is that of task i of the queue.
 struct Fitting {
+  static constexpr unsigned kRoundBits = 3;
+  static_assert(kMaxRounds < 1U << kRoundBits);
+
   Hits hits;
   Span<const ModuleGeometry> modules;
   Span<const LayerPair> pairs;
@@ -51,30 +51,38 @@ struct Fitting {
             module.axisX.y, module.axisX.z, module.axisY.x, module.axisY.y,  module.axisY.z};
   }
 
+  /// The round of the cleaning for each doublet of a track, in kRoundBits each. Those beyond its size have kMaxRounds.
+  HS_INLINE std::uint32_t roundsOf(const FitTask& task) const {
+    std::uint32_t rounds = 0;
+    HS_UNROLL
+    for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
+      const unsigned round = pairs[nodes[k < task.size ? task.doublets[k] : task.doublets[0]].key.pair()].round;
+      rounds |= (k < task.size ? round : kMaxRounds) << k * kRoundBits;
+    }
+    return rounds;
+  }
+
   /// Stores and classifies fit i.
-  HS_INLINE void finish(std::uint32_t i, const Helix<double>& helix) const {
+  HS_INLINE void finish(std::uint32_t i, std::uint32_t rounds, const Helix<double>& helix) const {
     const FitTask task = queue[i];
     const TrackFit fit = toTrackFit(helix, field, inverseField);
     const bool finite = isFinite(fit);
     const bool loose = finite & (task.doomed == 0) & cuts.isLoose(fit, task.size + 1);
     tracks.fits[i] = finite ? fit : TrackFit{};
     tracks.statuses[task.track] = {loose ? Quality::Loose : Quality::Bad, i};
-    if (loose) nominate(task, fit.tip);
+    if (loose) nominate(task, rounds, fit.tip);
   }
 
   /// Hands a loose track to the cleaning.
-  HS_INLINE void nominate(const FitTask& task, float tip) const {
-    unsigned rounds[kMaxDoubletsPerTrack];
+  HS_INLINE void nominate(const FitTask& task, std::uint32_t rounds, float tip) const {
+    const auto roundOf = [rounds](unsigned k) { return (rounds >> k * kRoundBits) % (1U << kRoundBits); };
     Candidate made{task.track, math::bitCast<std::uint32_t>(math::abs(tip)), 0, {}};
     HS_UNROLL
-    for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
-      rounds[k] = k < task.size ? pairs[nodes[task.doublets[k]].key.pair()].round : 0;
-      made.rounds |= k < task.size ? 1U << rounds[k] : 0;
-    }
+    for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) made.rounds |= (1U << roundOf(k)) % (1U << kMaxRounds);
     Candidate& candidate = candidates[atomic::add(*candidates.counter(), 1U)] = made;
     HS_UNROLL
     for (unsigned k = 0; k < kMaxDoubletsPerTrack; ++k) {
-      if (k < task.size) candidate.doublets[made.placeOf(rounds[k])] = task.doublets[k];
+      if (k < task.size) candidate.doublets[made.placeOf(roundOf(k))] = task.doublets[k];
     }
   }
 };

@@ -128,7 +128,7 @@ class Fitter {
       count += loose;
     }
     for (const std::uint32_t row : std::span(looseRows.data(), count))
-      fitting.nominate(*tasks_[row], fits_.get(row).tip);
+      fitting.nominate(*tasks_[row], fitting.roundsOf(*tasks_[row]), fits_.get(row).tip);
   }
 
   using HitColumns = Columns<FitHit<float>, float>;
@@ -179,7 +179,7 @@ void FitOnHost::onHost(const KernelContext& /*context*/) const {
     const Ntuplet ntuplet = fitting.tracks.ntuplets[fitting.queue[i].track];
     const unsigned hits = std::min(ntuplet.size(), fitting.mostHits);
     const std::array fits{fitAlone<3>, fitAlone<4>, fitAlone<5>};
-    fitting.finish(i, fits[hits - 3](fitting, method, ntuplet));
+    fitting.finish(i, fitting.roundsOf(fitting.queue[i]), fits[hits - 3](fitting, method, ntuplet));
   }
 }
 

@@ -85,17 +85,22 @@ struct Graph {
 
   HS_INLINE std::uint32_t places() const { return 2 * links.size(); }
 
-  HS_INLINE void add(const KernelContext& context, const Doublet& first, const Doublet& second) const {
+  /// Returns false if the search has become hopeless.
+  HS_INLINE bool add(const KernelContext& context, const Doublet& first, const Doublet& second) const {
     const std::uint32_t index = atomic::add(*links.counter(), 1U);
-    if (index >= room.size) return context.overflow(room, index + 1);
+    if (index >= room.size) {
+      context.overflow(room, index + 1);
+      return !hopeless(index + 1);
+    }
     doublets[2 * index] = first;
     doublets[2 * index + 1] = second;
     nodes[2 * index] = {first.key, kNone, 0, 0, 0};
     nodes[2 * index + 1] = {second.key, kNone, 0, 0, 0};
+    return true;
   }
 
   /// Whether so many connections were found that counting more of them is a waste.
-  HS_INLINE bool hopeless() const { return atomic::load(*links.counter()) / 4 > room.size; }
+  HS_INLINE bool hopeless(std::uint32_t connections) const { return connections / 4 > room.size; }
 
   /// Returns the place chosen for the doublet at `own`: that of the first to join the list of its outer hit. A list
   /// grows only at its end, by places that an earlier kernel has filled, so this needs no lock and no fence.

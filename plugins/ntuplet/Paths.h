@@ -71,10 +71,10 @@ struct Paths {
   /// Calls f(doublets, size) for each ntuplet that begins with `start`, in order, for as long as it returns true.
   template <class F>
   HS_INLINE void walk(std::uint32_t start, F f) const {
-    std::uint32_t path[kMaxDoubletsPerTrack];
-    // The link to try next, after each doublet of the path.
-    std::uint32_t pending[kMaxDoubletsPerTrack];
-    path[0] = start;
+    std::uint32_t path[kMaxDoubletsPerTrack]{start};
+    // The link to try next after each doublet of the path but the last, from the end. Neither array is indexed by a
+    // variable, so that both stay in registers.
+    std::uint32_t pending[kMaxDoubletsPerTrack - 1]{};
     std::uint32_t link = graph.nodes[start].firstLink;
     // Whether nothing has been found to follow the last doublet, which is not the first.
     bool atEnd = false;
@@ -84,13 +84,22 @@ struct Paths {
       const Node successor = graph.nodes[taken.successor];
       link = taken.next;
       if (successor.killed == 0) {
-        pending[size - 1] = std::exchange(link, successor.firstLink);
-        path[size++] = taken.successor;
+        HS_UNROLL
+        for (unsigned k = kMaxDoubletsPerTrack - 1; k > 0; --k) {
+          path[k] = k == size ? taken.successor : path[k];
+          pending[k - 1] = k > 1 ? pending[k - 2] : link;
+        }
+        link = successor.firstLink;
+        ++size;
         atEnd = true;
       }
       if (link != kNone) continue;
       if (std::exchange(atEnd, false) && accepts(path, size) && !f(path, size)) return;
-      while (link == kNone && size > 1) link = pending[--size - 1];
+      for (; link == kNone && size > 1; --size) {
+        link = pending[0];
+        HS_UNROLL
+        for (unsigned k = 0; k + 2 < kMaxDoubletsPerTrack; ++k) pending[k] = pending[k + 1];
+      }
     }
   }
 
@@ -119,9 +128,14 @@ struct CountPaths {
   HS_INLINE void count(const KernelContext& context, std::uint32_t place) const {
     const Node doublet = paths.graph.nodes[place];
     if (doublet.firstLink == kNone || doublet.killed != 0 || !paths.pairs[doublet.key.pair()].starts) return;
+    // Before the walk, so that these loads overlap with its first.
+    const std::uint32_t inner = paths.graph.doublets[place].inner;
     std::uint32_t found = 0;
     paths.walk(place, [&](const std::uint32_t* path, unsigned size) {
-      for (unsigned i = 0; i < size; ++i) atomic::max(paths.graph.nodes[path[i]].longest, size);
+      HS_UNROLL
+      for (unsigned i = 0; i < kMaxDoubletsPerTrack; ++i) {
+        if (i < size) atomic::max(paths.graph.nodes[path[i]].longest, size);
+      }
       // The number of paths can explode. The rare start with many keeps a tally, and stops once that is too much.
       constexpr std::uint32_t kTallyStep = 64;
       if (++found % kTallyStep != 0) return true;
@@ -132,9 +146,8 @@ struct CountPaths {
     });
     if (found == 0) return;
 
-    const std::uint32_t inner = paths.graph.doublets[place].inner;
-    const std::uint32_t start = atomic::add(*paths.starts.counter(), 1U);
     const std::uint32_t bucket = paths.bucketOf(inner, doublet.key);
+    const std::uint32_t start = atomic::add(*paths.starts.counter(), 1U);
     atomic::add(paths.buckets.paths[bucket], found);
     paths.starts[start] = {inner, doublet.key, found, atomic::exchange(paths.buckets.firstStart[bucket], start)};
     paths.startPlaces[start] = place;
@@ -184,14 +197,16 @@ struct EmitPaths {
     ntuplet.append(firstHit);
     FitTask task{track, {}, size, 0};
     bool duplicate = false;
+    // All loads come first, so that they overlap.
+    Node doublets[kMaxDoubletsPerTrack];
+    HS_UNROLL
+    for (unsigned i = 0; i < kMaxDoubletsPerTrack; ++i) doublets[i] = i < size ? paths.graph.nodes[path[i]] : Node{};
     HS_UNROLL
     for (unsigned i = 0; i < kMaxDoubletsPerTrack; ++i) {
-      if (i >= size) break;
-      const Node doublet = paths.graph.nodes[path[i]];
-      ntuplet.append(doublet.key.outer());
-      task.doublets[i] = path[i];
-      task.doomed |= doublet.killedLate;
-      duplicate |= doublet.longest > size;
+      if (i < size) ntuplet.append(doublets[i].key.outer());
+      task.doublets[i] = i < size ? path[i] : 0;
+      task.doomed |= doublets[i].killedLate;
+      duplicate |= doublets[i].longest > size;
     }
     paths.tracks.ntuplets[track] = ntuplet;
     if (duplicate) {

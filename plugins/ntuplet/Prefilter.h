@@ -7,36 +7,6 @@
 
 namespace hitstream::pixel {
 
-/// The cuts of DoubletCuts::mayPair() around one middle hit, made linear in the other hit (r, z, phi). With
-/// reach = r * reachPerR + reachOffset, which is maxZ0 times their difference in r, that hit may form a doublet if
-///
-///   abs(z * middleR - r * middleZ) <= reach <= maxReach  and  abs(phi - middle's phi) <= reach * phiPerReach
-///
-/// and the lengths do not differ by too much.
-struct DoubletBounds {
-  HS_INLINE DoubletBounds(const DoubletCuts& cuts, const LayerPair& pair, const SearchHit& middle, bool incoming) {
-    constexpr float kRounding = 1e-6F;
-    constexpr float kMargin = 1.001F;
-    if (!cuts.z0Cut) return;
-    const float outermost = middle.r + (incoming ? 0.F : pair.maxDeltaR);
-    const float slack = kRounding * (1.F + outermost) * (math::abs(middle.z) + cuts.maxZ0);
-    middleR = middle.r;
-    middleZ = middle.z;
-    reachPerR = incoming ? -cuts.maxZ0 : cuts.maxZ0;
-    reachOffset = slack - reachPerR * middle.r;
-    maxReach = cuts.maxZ0 * pair.maxDeltaR * kMargin + 2 * slack;
-    // Where r_inner r_outer is a small part of the squared diameter, the pT cut bounds the angle by a constant.
-    if (middle.r * outermost < DoubletCuts::kSmallRadii * cuts.minDiameter2) phiPerReach = cuts.phiPerReach;
-  }
-
-  float middleR = 0;
-  float middleZ = 0;
-  float reachPerR = 0;
-  float reachOffset = 1;
-  float maxReach = INFINITY;
-  float phiPerReach = INFINITY;
-};
-
 /// Two doublets through one middle hit can be straight only if they meet the beam at nearly the same z. This bounds the
 /// difference, so that the search need not try every combination. It errs on the wide side, rounding included.
 ///

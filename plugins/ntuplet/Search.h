@@ -1,7 +1,7 @@
 #pragma once
 
 // The search for connections. It starts from each possible middle hit: it finds the doublets that end and that begin
-// there, matches them by their z at the beam, and puts the few matches through all the cuts.
+// there, matches them by a cheap bound, and puts the few matches through all the cuts.
 
 #include <cstdint>
 
@@ -42,7 +42,7 @@ struct Search {
   DoubletCuts doubletCuts;
   ConnectionCuts connectionCuts;
   Graph graph;
-  // Later stages need these cleared, which is not worth a launch of its own.
+  // The GPU's later stages need these cleared, which is not worth a launch of its own.
   Span<atomic::Key64> hitClaims;
   Buckets buckets;
   /// In millions.
@@ -120,35 +120,18 @@ struct Search {
   }
 
   /// Applies the doublet cuts of the pairs `first` and `second` to three aligned() hits, and records their connection.
-  HS_INLINE void tryConnect(const KernelContext& context, unsigned first, unsigned second, std::uint32_t inner,
+  /// Returns false if the search has become hopeless.
+  HS_INLINE bool tryConnect(const KernelContext& context, unsigned first, unsigned second, std::uint32_t inner,
                             std::uint32_t middle, std::uint32_t outer) const {
     const SearchHit h1 = searchHit(inner);
     const SearchHit h2 = searchHit(middle);
     const SearchHit h3 = searchHit(outer);
     if (!doubletCuts.isDoublet(h1, h2, topology.pairs[first]) || !doubletCuts.isDoublet(h2, h3, topology.pairs[second]))
-      return;
-    graph.add(context, doubletOf(first, inner, middle), doubletOf(second, middle, outer));
-  }
-
-  /// The same, for a caller that does not know the pairs.
-  HS_INLINE void tryConnect(const KernelContext& context, const Junction& junction, std::uint32_t inner,
-                            std::uint32_t middle, std::uint32_t outer) const {
-    tryConnect(context, pairOf<&LayerPair::inner>(junction.incoming, inner),
-               pairOf<&LayerPair::outer>(junction.outgoing, outer), inner, middle, outer);
+      return true;
+    return graph.add(context, doubletOf(first, inner, middle), doubletOf(second, middle, outer));
   }
 
  private:
-  /// The pair among `candidates` whose End is the layer of `hit`.
-  template <std::uint8_t LayerPair::* End>
-  HS_INLINE unsigned pairOf(std::uint32_t candidates, std::uint32_t hit) const {
-    while (true) {
-      const unsigned pair = math::lowestBit(candidates);
-      const unsigned layer = topology.pairs[pair].*End;
-      candidates &= candidates - 1;
-      if (candidates == 0 || (hit >= hits.layerStart[layer] && hit < hits.layerStart[layer + 1])) return pair;
-    }
-  }
-
   HS_INLINE Doublet doubletOf(unsigned pair, std::uint32_t inner, std::uint32_t outer) const {
     const HitShape shape = hits.shapes[inner];
     const auto key = DoubletKey::of(pair, shape.phi, hits.shapes[outer].phi,

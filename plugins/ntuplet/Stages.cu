@@ -1,6 +1,5 @@
-// The GPU's traversals of the stages that follow the links of the graph: one thread for each doublet or track.
+// The GPU's traversals of the stages that follow the links of the graph: one thread for each doublet.
 
-#include "Clean.h"
 #include "Fishbone.h"
 #include "Paths.h"
 #include "kernel/Block.cuh"
@@ -32,23 +31,28 @@ __device__ void EmitPaths::onDevice(const KernelContext& context) const {
   __shared__ alignas(16) std::uint32_t firstOfBucket[kBuckets];
   const std::uint32_t size = paths.starts.size();
   if (blockIdx.x * kThreads >= size) return;
-  // Four buckets to a load, so that the loads of a warp are contiguous and few.
-  std::uint32_t total = 0;
-  for (unsigned i = threadIdx.x; i < kBuckets / 4; i += kThreads) {
-    const uint4 counts = reinterpret_cast<const uint4*>(paths.buckets.paths.data())[i];
-    const Prefix prefix = blockPrefix<kThreads>(counts.x + counts.y + counts.z + counts.w);
-    const std::uint32_t first = total + prefix.before;
-    reinterpret_cast<uint4*>(firstOfBucket)[i] = {first, first + counts.x, first + counts.x + counts.y,
-                                                  first + counts.x + counts.y + counts.z};
-    total += prefix.total;
+  // Four buckets to a load, and all of a thread's loads at once.
+  constexpr unsigned kLoads = kBuckets / 4 / kThreads;
+  static_assert(kLoads * 4 * kThreads == kBuckets);
+  uint4 counts[kLoads];
+  std::uint32_t sum = 0;
+#pragma unroll
+  for (unsigned i = 0; i < kLoads; ++i) {
+    counts[i] = reinterpret_cast<const uint4*>(paths.buckets.paths.data())[threadIdx.x * kLoads + i];
+    sum += counts[i].x + counts[i].y + counts[i].z + counts[i].w;
   }
-  static_assert(kBuckets / 4 % kThreads == 0);
+  auto [first, total] = blockPrefix<kThreads>(sum);
+#pragma unroll
+  for (unsigned i = 0; i < kLoads; ++i) {
+    const uint4 four = counts[i];
+    reinterpret_cast<uint4*>(firstOfBucket)[threadIdx.x * kLoads + i] = {first, first + four.x, first + four.x + four.y,
+                                                                         first + four.x + four.y + four.z};
+    first += four.x + four.y + four.z + four.w;
+  }
   __syncthreads();
   if (!makeRoom(context, total, eventThread() == 0)) return;
   forEachInEvent(size, [&](std::uint32_t i) { emit(i, firstOfBucket); });
 }
-
-__device__ void Clean::onDevice(const KernelContext& /*context*/) const { run(BlockTeam<kThreads>{}); }
 
 }  // namespace hitstream::pixel
 
@@ -56,4 +60,3 @@ HITSTREAM_DEVICE_KERNEL(hitstream::pixel::LinkDoublets)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::Fishbone)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::CountPaths)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::EmitPaths)
-HITSTREAM_DEVICE_KERNEL(hitstream::pixel::Clean)

@@ -3,17 +3,28 @@
 #include "kernel/Entry.cuh"
 
 namespace hitstream::pixel {
+namespace {
+
+/// A Cluster in transit. Taking its narrow fields apart would make a thread wait for its load at once.
+struct ClusterWords {
+  uint4 low;
+  uint4 high;
+
+  HS_DEVICE_INLINE std::uint16_t module() const { return static_cast<std::uint16_t>(low.x); }
+};
+static_assert(sizeof(ClusterWords) == sizeof(Cluster) && offsetof(Cluster, module) == 0);
+
+}  // namespace
 
 __device__ void GatherClusters::onDevice(const KernelContext& context) const {
   static_assert(kUnitsPerBlock * kWarpSize == kThreads);
   const std::uint32_t unit = eventThread() / kWarpSize;
   const std::uint32_t count = unit < found.units.size() ? found.perUnit[unit] : 0;
-  const Cluster* source = unit < found.units.size() ? &found.clusters[found.units[unit].begin] : nullptr;
+  const auto* source = reinterpret_cast<const ClusterWords*>(found.clusters.data());
+  if (unit < found.units.size()) source += found.units[unit].begin + lane();
   // Clusters are loaded one step before they are needed.
-  const auto load = [&](std::uint32_t first) {
-    return first + lane() < count ? source[first + lane()] : Cluster{Digi::kNoModule, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
-  };
-  Cluster next = load(0);
+  ClusterWords next{};
+  if (lane() < count) next = *source;
 
   // Every block finds the modules' starts for itself, which costs less than another launch.
   __shared__ std::uint32_t cursors[kModules];
@@ -39,12 +50,12 @@ __device__ void GatherClusters::onDevice(const KernelContext& context) const {
     }
   }
 
-  Cluster* destination = clusters.clusters.data();
+  auto* destination = reinterpret_cast<ClusterWords*>(clusters.clusters.data());
   for (std::uint32_t first = 0; first < count; first += kWarpSize) {
-    const Cluster cluster = next;
-    next = load(first + kWarpSize);
-    const bool kept = cluster.module != Digi::kNoModule;
-    const std::uint32_t place = warpTakePlaces(cursors, cluster.module, kept);
+    const ClusterWords cluster = next;
+    if (first + kWarpSize + lane() < count) next = source[first + kWarpSize];
+    const bool kept = first + lane() < count && cluster.module() != Digi::kNoModule;
+    const std::uint32_t place = warpTakePlaces(cursors, cluster.module(), kept);
     if (kept) destination[place] = cluster;
   }
 }

@@ -72,7 +72,7 @@ struct UnitClusters {
 /// The GPU's traversal: one block unpacks, calibrates and clusters one unit, in shared memory.
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
-  static constexpr unsigned kThreads = 192;
+  static constexpr unsigned kThreads = 160;
   static constexpr unsigned kBlocksPerMultiprocessor = 8;
   static constexpr bool kGivesWay = true;
   /// A larger unit works in `scratch`, and needs kScratchPerWord elements there for each word.

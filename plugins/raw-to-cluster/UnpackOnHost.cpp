@@ -68,7 +68,7 @@ class WordColumns {
     for (std::size_t i = 0; i < size; ++i) channels_[i] = unpacker.channels[indices_[i]].bits;
   }
 
-  /// Unpacker::locate() without a branch. It leaves the places of the gains in indices_.
+  /// Unpacker::locate() in SIMD. It leaves the places of the gains in indices_.
   HWY_INLINE void locate(const Unpacker& unpacker, std::size_t size) {
     for (std::size_t first = 0; first < size; first += kLanes) {
       forLanes(first, [&](std::size_t i) {

@@ -10,8 +10,8 @@ namespace hitstream::pixel {
 /// Makes hit i of cluster i. The hits share the clusters' counter.
 struct MakeHits {
   static constexpr const char* kName = "MakeHits";
-  static constexpr unsigned kThreads = 256;
-  static constexpr unsigned kBlocks = 20;
+  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kBlocks = 40;
 
   Clusters clusters;
   Geometry::View geometry;

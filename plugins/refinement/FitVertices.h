@@ -89,13 +89,8 @@ struct FitVertices {
 
   template <class Team>
   HS_DEVICE_INLINE std::uint32_t select(Team team) const {
-    const std::uint32_t size = team.select(
-        tracks.size(),
-        [&](std::uint32_t track) {
-          const TrackStatus status = tracks.statuses[track];
-          return status.quality() >= Quality::Loose && tracks.ntuplets[track].size() >= settings.minHits &&
-                 tracks.fits[status.fit()].pt() >= settings.minPt;
-        },
+    const std::uint32_t size = team.template select<4>(
+        tracks.size(), [&](std::uint32_t track) { return tracks.passes(track, settings.minHits, settings.minPt); },
         [&](std::uint32_t track, std::uint32_t rank) { result.tracks[rank] = {track, VertexTrack::kNoise}; });
     team.forEach(size, [&](std::uint32_t i) { selected[i] = measure(result.tracks[i].track); });
     return size;
@@ -150,15 +145,7 @@ struct FitVertices {
       std::int32_t& vertex = result.tracks[i].vertex;
       if (vertex >= 0) vertex = tallies[static_cast<std::uint32_t>(vertex)].number;
     });
-    team.forEach(vertices, [&](std::uint32_t v) {
-      const float own = result.vertices[v].sumPt2;
-      std::uint32_t rank = 0;
-      for (std::uint32_t other = 0; other < vertices; ++other) {
-        const float theirs = result.vertices[other].sumPt2;
-        rank += theirs < own || (theirs == own && other < v) ? 1 : 0;
-      }
-      result.bySumPt2[rank] = v;
-    });
+    team.forEach(vertices, [&](std::uint32_t v) { result.rank(v, vertices); });
     if (team.leads()) {
       result.vertices.resize(vertices);
       result.tracks.resize(size);

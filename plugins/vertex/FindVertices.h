@@ -31,7 +31,7 @@ struct VertexWork {
 /// The whole vertex finder. Its few hundred tracks are work for one block, which spares it all further launches.
 struct FindVertices {
   static constexpr const char* kName = "FindVertices";
-  static constexpr unsigned kThreads = 512;
+  static constexpr unsigned kThreads = 256;
   /// Keeps the weights finite, in cm^2.
   static constexpr float kLeastVariance = 1e-12F;
 
@@ -68,15 +68,7 @@ struct FindVertices {
     fit(team, vertices, cuts.secondMaxChi2, true);
 
     team.forEach(memberCount[0], [&](std::uint32_t i) { result.tracks[members[i].index].vertex = members[i].vertex; });
-    team.forEach(vertices, [&](std::uint32_t v) {
-      const float own = result.vertices[v].sumPt2;
-      std::uint32_t rank = 0;
-      for (std::uint32_t other = 0; other < vertices; ++other) {
-        const float theirs = result.vertices[other].sumPt2;
-        rank += theirs < own || (theirs == own && other < v) ? 1 : 0;
-      }
-      result.bySumPt2[rank] = v;
-    });
+    team.forEach(vertices, [&](std::uint32_t v) { result.rank(v, vertices); });
     if (team.leads()) {
       result.vertices.resize(vertices);
       result.tracks.resize(size);
@@ -86,13 +78,8 @@ struct FindVertices {
  private:
   template <class Team>
   HS_DEVICE_INLINE std::uint32_t select(Team team) const {
-    const std::uint32_t size = team.select(
-        tracks.size(),
-        [&](std::uint32_t track) {
-          const TrackStatus status = tracks.statuses[track];
-          return status.quality() >= Quality::Loose && tracks.ntuplets[track].size() >= cuts.minHits &&
-                 tracks.fits[status.fit()].pt() >= cuts.minPt;
-        },
+    const std::uint32_t size = team.template select<4>(
+        tracks.size(), [&](std::uint32_t track) { return tracks.passes(track, cuts.minHits, cuts.minPt); },
         [&](std::uint32_t track, std::uint32_t rank) {
           if (rank < room.size) scratch[rank] = track;
         });

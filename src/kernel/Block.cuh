@@ -126,8 +126,9 @@ HS_DEVICE_INLINE std::uint32_t blockStarts(std::uint32_t* starts, Count count) {
 }
 
 /// Calls keep(i, rank) for each i below `size` that satisfies selected(i), where rank counts the selected ones below
-/// i. Returns their number. Ends with a barrier.
-template <unsigned Threads, class Selected, class Keep>
+/// i. Returns their number. Ends with a barrier. With a Batch, selected() is called for that many at once, so that
+/// their loads overlap, and it may be called again for the last item.
+template <unsigned Threads, unsigned Batch = 1, class Selected, class Keep>
 HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected, Keep keep) {
   // Each warp takes a stretch of up to 32 rows of 32 items, and lane r remembers the votes of row r.
   static_assert(Threads % kWarpSize == 0);
@@ -142,11 +143,19 @@ HS_DEVICE_INLINE std::uint32_t blockSelect(std::uint32_t size, Selected selected
     unsigned votes = 0;
     std::uint32_t own = 0;
 #pragma unroll 1
-    for (unsigned row = 0; row < rows; ++row) {
-      const std::uint32_t i = first + row * kWarpSize;
-      const unsigned ballot = __ballot_sync(kWholeWarp, i < size && selected(i));
-      if (row == lane()) votes = ballot;
-      own += __popc(ballot);
+    for (unsigned row = 0; row < rows; row += Batch) {
+      bool chosen[Batch];
+#pragma unroll
+      for (unsigned k = 0; k < Batch; ++k) {
+        const std::uint32_t i = first + (row + k) * kWarpSize;
+        chosen[k] = Batch == 1 ? i < size && selected(i) : selected(min(i, size - 1)) & (i < size) & (row + k < rows);
+      }
+#pragma unroll
+      for (unsigned k = 0; k < Batch; ++k) {
+        const unsigned ballot = __ballot_sync(kWholeWarp, chosen[k]);
+        if (row + k == lane()) votes = ballot;
+        own += __popc(ballot);
+      }
     }
     if (lane() == 0) perWarp[warp] = own;
     __syncthreads();
@@ -198,9 +207,9 @@ struct BlockTeam {
     __syncthreads();
   }
 
-  template <class Selected, class Keep>
+  template <unsigned Batch = 1, class Selected, class Keep>
   HS_DEVICE_INLINE std::uint32_t select(std::uint32_t size, Selected selected, Keep keep) const {
-    return blockSelect<Threads>(size, selected, keep);
+    return blockSelect<Threads, Batch>(size, selected, keep);
   }
 
   template <unsigned Size, class Count>

@@ -13,7 +13,7 @@
 // blockIdx.x and gridDim.x belong to the event. The y axis belongs to the framework, which uses it for batches.
 //
 // A kernel with so many blocks that it fills the GPU can set `static constexpr bool kGivesWay = true`. In a graph, the
-// small kernels of other events then go before its remaining blocks, and their waits for memory overlap with its work.
+// kernels after it then have a higher priority, so that those of earlier events do not queue behind its blocks.
 
 #include <cstddef>
 #include <cstdint>

@@ -13,7 +13,8 @@ struct HostTeam {
   }
 
   /// Calls keep(i, rank) for each i that is selected(i), where rank counts those below it. Returns their number.
-  template <class Selected, class Keep>
+  /// Batch is for a GPU; see blockSelect().
+  template <unsigned Batch = 1, class Selected, class Keep>
   std::uint32_t select(std::uint32_t size, Selected selected, Keep keep) const {
     std::uint32_t rank = 0;
     for (std::uint32_t i = 0; i < size; ++i) {

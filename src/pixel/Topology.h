@@ -28,7 +28,6 @@ struct RowAxis {
   static constexpr unsigned kLast = kRows - 1;
   /// The local origin, in pitches from the corner of the sensor.
   static constexpr int kCentre = 81;
-  static HS_INLINE bool isBig(unsigned row) { return row == kRocRows - 1 || row == kRocRows; }
   /// The lower edge of a pixel, in pitches from the corner of the sensor.
   static HS_INLINE int edge(unsigned row) {
     return static_cast<int>(row) + (row >= kRocRows ? 1 : 0) + (row > kRocRows ? 1 : 0);
@@ -39,9 +38,6 @@ struct RowAxis {
 struct ColumnAxis {
   static constexpr unsigned kLast = kColumns - 1;
   static constexpr int kCentre = 216;
-  static HS_INLINE bool isBig(unsigned column) {
-    return column % kRocColumns == 0 || column % kRocColumns == kRocColumns - 1;
-  }
   static HS_INLINE int edge(unsigned column) {
     return static_cast<int>(column + 2 * (column / kRocColumns)) + (column % kRocColumns != 0 ? 1 : 0);
   }

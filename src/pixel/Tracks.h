@@ -106,6 +106,14 @@ struct Tracks {
     return statuses[track].fitted() ? fits[statuses[track].fit()] : TrackFit{};
   }
 
+  /// Whether a track is loose, and has at least these hits and this pT.
+  HS_INLINE bool passes(std::uint32_t track, std::uint32_t minHits, float minPt) const {
+    const TrackStatus status = statuses[track];
+    const bool eligible = (status.quality() >= Quality::Loose) & (ntuplets[track].size() >= minHits);
+    const float pt = eligible ? fits[status.fit()].pt() : 0.F;
+    return eligible & (pt >= minPt);
+  }
+
   template <class F>
   void visit(F&& f) {
     f(ntuplets);

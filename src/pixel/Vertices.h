@@ -34,6 +34,17 @@ struct Vertices {
 
   HS_INLINE std::uint32_t size() const { return vertices.size(); }
 
+  /// Enters vertex v of `count` in bySumPt2.
+  HS_INLINE void rank(std::uint32_t v, std::uint32_t count) const {
+    const float own = vertices[v].sumPt2;
+    std::uint32_t place = 0;
+    for (std::uint32_t other = 0; other < count; ++other) {
+      const float theirs = vertices[other].sumPt2;
+      place += theirs < own || (theirs == own && other < v) ? 1 : 0;
+    }
+    bySumPt2[place] = v;
+  }
+
   template <class F>
   void visit(F&& f) {
     f(vertices);

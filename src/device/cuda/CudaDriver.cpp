@@ -174,9 +174,10 @@ class CudaDriver final : public Driver {
     cudaGraph_t graph = nullptr;
     check(cudaGraphCreate(&graph, 0), "cudaGraphCreate");
     std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(graph, cudaGraphDestroy);
-    int lowest = 0;
+    // A smaller number is a higher priority.
+    int priority = 0;
     int highest = 0;
-    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "cudaDeviceGetStreamPriorityRange");
+    check(cudaDeviceGetStreamPriorityRange(&priority, &highest), "cudaDeviceGetStreamPriorityRange");
     cudaGraphNode_t last = nullptr;
     for (const Launch& launch : launches) {
       prepare(*launch.kernel);
@@ -191,7 +192,8 @@ class CudaDriver final : public Driver {
       check(cudaGraphAddKernelNode(&last, graph, &previous, previous != nullptr ? 1 : 0, &node),
             "cudaGraphAddKernelNode");
       cudaKernelNodeAttrValue value{};
-      value.priority = launch.kernel->givesWay ? lowest : highest;
+      value.priority = priority;
+      if (launch.kernel->givesWay && priority > highest) --priority;
       check(cudaGraphKernelNodeSetAttribute(last, cudaKernelNodeAttributePriority, &value),
             "cudaGraphKernelNodeSetAttribute");
     }
@@ -218,7 +220,7 @@ class CudaDriver final : public Driver {
   /// Gives every kernel the same split between shared memory and cache. A multiprocessor must empty before it changes
   /// the split, which would keep the kernels of different events apart.
   void prepare(const KernelInfo& kernel) {
-    constexpr int kSharedPercent = 85;
+    constexpr int kSharedPercent = 70;
     const std::scoped_lock lock(mutex_);
     if (prepared_.contains(&kernel)) return;
     check(cudaFuncSetAttribute(kernel.deviceEntry, cudaFuncAttributePreferredSharedMemoryCarveout, kSharedPercent),

@@ -3,7 +3,6 @@
 #include <optional>
 #include <sstream>
 
-#include "base/Checksum.h"
 #include "base/Coverage.h"
 #include "framework/OrderedOutput.h"
 #include "framework/Plugin.h"
@@ -102,7 +101,7 @@ class Hdf5Output : public OrderedOutput<NumberedRows, ResultFile> {
 
   void finish(const JobEnd& end) override {
     ResultFile& file = filled();
-    provenance_.complete(source().entries(), inputChecksumOf(source()), file.covered, end.interrupted);
+    provenance_.complete(inputIdentityOf(source()), file.covered, end.interrupted);
     file.writer.commit(provenance_);
   }
 

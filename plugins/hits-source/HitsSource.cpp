@@ -4,6 +4,7 @@
 #include "base/Checksum.h"
 #include "base/EventSelection.h"
 #include "base/Files.h"
+#include "base/InputIdentity.h"
 #include "base/Log.h"
 #include "framework/Plugin.h"
 #include "pixel/BeamSpot.h"
@@ -14,7 +15,7 @@ namespace hitstream::pixel {
 namespace {
 
 /// Holds a table of hits in memory, and uploads each event's in place of the clusters and hits of raw data.
-class HitsSource : public Source, public HasInputChecksum {
+class HitsSource : public Source, public IdentifiesInput {
  public:
   void begin() override {
     selection_ = {chosenText_, skip_, shard_, jobEvents_};
@@ -36,7 +37,7 @@ class HitsSource : public Source, public HasInputChecksum {
 
   std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
   std::optional<std::uint64_t> entries() const override { return file_.events.size(); }
-  std::optional<std::uint32_t> inputChecksum() const override { return checksum_; }
+  InputIdentity inputIdentity() const override { return {entries(), checksum_}; }
 
   EventId identify(std::uint64_t position) const override {
     const std::uint64_t place = selection_.place(position);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/Checksum.h"
 #include "base/Error.h"
 
 namespace hitstream::pixel {
@@ -60,6 +61,13 @@ void Preloaded::keep(HeldEvent held) {
 const RawEvent& Preloaded::event(std::uint64_t entry) const {
   if (shard_.empty()) return events()[entry];
   return events_[static_cast<std::size_t>(std::ranges::lower_bound(shard_, entry) - shard_.begin())];
+}
+
+std::optional<InputIdentity> Preloaded::identity() const {
+  if (!file_) return std::nullopt;
+  SizeDigest sizes;
+  for (const RawEvent& each : events()) sizes.add(each.bytes().size());
+  return InputIdentity{entries_, checksumOf(events().front().bytes()), sizes.value()};
 }
 
 bool Preloaded::holdsOnlyZeros() const {

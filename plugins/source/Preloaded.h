@@ -17,6 +17,8 @@ class Preloaded {
   /// Of the whole input.
   std::uint64_t entries() const { return entries_; }
   const RawEvent& event(std::uint64_t entry) const;
+  /// Of the whole input, if it was read as one plain file and so not through RawInput.
+  std::optional<InputIdentity> identity() const;
   bool holdsOnlyZeros() const;
 
  private:

@@ -48,6 +48,13 @@ void RawInput::cancelBy(const std::atomic<bool>& flag) {
   options_ = {options_.threads, &flag};
 }
 
+const RawIndex& RawInput::index(Part& part) const {
+  const RawIndex& built = part.index.emplace(RawIndex::build(part.path, {options_.threads, nullptr, options_.pool}));
+  part.events = built.events();
+  part.fault = built.fault();
+  return built;
+}
+
 void RawInput::measure(std::string_view need) {
   if (const auto once = pipe()) {
     throw InputError("{} needs the number of events beforehand, which {} cannot tell, being a pipe; give a file", need,
@@ -55,11 +62,9 @@ void RawInput::measure(std::string_view need) {
   }
   for (Part& part : parts_) {
     if (!part.index) {
-      part.index = RawIndex::build(part.path, {options_.threads, nullptr, options_.pool});
-      part.events = part.index->events();
-      part.fault = part.index->fault();
+      const RawIndex& built = index(part);
       try {
-        if (part.storedBytes != 0) part.index->save();
+        if (part.storedBytes != 0) built.save();
       } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the sidecar only saves later jobs time
       }
     }
@@ -72,6 +77,29 @@ void RawInput::measure(std::string_view need) {
 std::optional<InputExtent> RawInput::extent() const {
   const std::scoped_lock lock(mutex_);
   return extent_;
+}
+
+InputIdentity RawInput::identity() {
+  constexpr std::uint64_t kSmallInputBytes = std::uint64_t{256} << 20;
+  if (!extent_ && !pipe() && storedBytes() <= kSmallInputBytes) {
+    try {
+      for (Part& part : parts_) {
+        if (!part.events) index(part);
+      }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a file that has gone leaves the extent unknown
+    }
+    sumUp();
+  }
+  // Nobody knows how many events a cut input should have had.
+  if (!extent_ || extent_->cut) return {{}, checksumOfFirstEvent()};
+  SizeDigest all;
+  for (const Part& part : parts_) {
+    if (!part.index) all.append(part.sizes);
+    for (std::uint64_t i = 0; part.index && i < part.index->events(); ++i) {
+      all.add(part.index->offset(i + 1) - part.index->offset(i));
+    }
+  }
+  return {extent_->events, checksumOfFirstEvent(), all.value()};
 }
 
 std::optional<std::uint32_t> RawInput::checksumOfFirstEvent() const {
@@ -108,6 +136,9 @@ void RawInput::sumUp() {
 void RawInput::endPart(std::string fault) {
   Part& part = parts_[part_];
   part.events = next_.value_or(0);
+  if (!fault.empty() && reader_ && reader_->suspects() != 0) {
+    firstSuspect_ = before_ + *part.events - std::min(*part.events, reader_->suspects());
+  }
   part.fault = std::move(fault);
   reader_.reset();
   sumUp();
@@ -149,7 +180,7 @@ std::optional<HeldEvent> RawInput::read(std::uint64_t entry, std::uint64_t run) 
 }
 
 std::optional<HeldEvent> RawInput::advance(std::uint64_t wanted, std::uint64_t run) {
-  const Part& part = parts_[part_];
+  Part& part = parts_[part_];
   const std::optional<RawIndex>& index = part.index;
   if (!reader_ || (!index && wanted < next_)) {
     next_ = 0;
@@ -168,6 +199,7 @@ std::optional<HeldEvent> RawInput::advance(std::uint64_t wanted, std::uint64_t r
     throw InputError("offset {}: the file has changed since its events were counted", offset);
   }
   if (event) next_ = at + 1;
+  if (event && at == part.sizes.events()) part.sizes.add(event->event.bytes().size());
   if (event && before_ + at == 0 && !firstChecksum_) firstChecksum_ = checksumOf(event->event.bytes());
   return event;
 }

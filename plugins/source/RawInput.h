@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/EventSelection.h"
+#include "base/InputIdentity.h"
 #include "pixel/RawIndex.h"
 
 namespace hitstream::pixel {
@@ -35,8 +36,10 @@ class RawInput {
   std::optional<InputExtent> extent() const;
   /// The error that tells of the cut, or that there is no event. Empty if there is nothing to tell.
   const std::string& fault() const { return fault_; }
-  /// Nothing if there is no such event, or a pipe has not given it yet.
-  std::optional<std::uint32_t> checksumOfFirstEvent() const;
+  /// Whether events were read that the fault puts in doubt; see RawReader::suspects(). If so, the first of those.
+  std::optional<std::uint64_t> firstSuspect() const { return firstSuspect_; }
+  /// As far as it is known. The rest of a small input is read for it, so that it does not depend on having an index.
+  InputIdentity identity();
 
   /// The event with this entry, or nothing if the input has fewer. The caller means to take `run` in a row from here.
   std::optional<HeldEvent> read(std::uint64_t entry, std::uint64_t run);
@@ -53,10 +56,15 @@ class RawInput {
     std::optional<std::uint64_t> events{};
     /// As RawReader tells it.
     std::string fault{};
+    /// Of the events that have been read in a row from its start.
+    SizeDigest sizes{};
 
     std::string name() const { return path == kStandardInput ? "standard input" : path; }
   };
 
+  const RawIndex& index(Part& part) const;
+  /// Nothing if there is no such event, or a pipe has not given it yet.
+  std::optional<std::uint32_t> checksumOfFirstEvent() const;
   void turnToPartOf(std::uint64_t entry);
   /// Reads the event `wanted` of the current part, or else one on the way to it. Nothing if the part ends.
   std::optional<HeldEvent> advance(std::uint64_t wanted, std::uint64_t run);
@@ -67,6 +75,7 @@ class RawInput {
   ReaderOptions options_;
   std::string fault_;
   std::optional<std::uint32_t> firstChecksum_;
+  std::optional<std::uint64_t> firstSuspect_;
   mutable std::mutex mutex_;
   std::optional<InputExtent> extent_;
 

@@ -6,7 +6,6 @@
 #include "AvailableMemory.h"
 #include "Preloaded.h"
 #include "ReadAhead.h"
-#include "base/Checksum.h"
 #include "base/Files.h"
 #include "base/Log.h"
 #include "framework/Divisible.h"
@@ -29,7 +28,7 @@ constexpr unsigned kReadersCeiling = 64;
 constexpr std::uint64_t kMemoryShare = 2;
 
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
-class RawSource : public Source, public Divisible, public HasInputChecksum {
+class RawSource : public Source, public Divisible, public IdentifiesInput {
  public:
   void begin() override {
     selection_ = {chosen_, skip_, shard_, jobEvents_};
@@ -56,7 +55,10 @@ class RawSource : public Source, public Divisible, public HasInputChecksum {
     return known ? std::optional(known->events) : std::nullopt;
   }
 
-  std::optional<std::uint32_t> inputChecksum() const override { return input_->checksumOfFirstEvent(); }
+  InputIdentity inputIdentity() const override {
+    const std::optional<InputIdentity> known = loaded_ ? loaded_->identity() : std::nullopt;
+    return known ? *known : input_->identity();
+  }
 
   void measure() override {
     if (!stream_) return;
@@ -100,6 +102,11 @@ class RawSource : public Source, public Divisible, public HasInputChecksum {
       report("Note: the job has only {} events, since {} can be read only once", end.events,
              input_->pipe().value_or(input_->name()));
       return;
+    }
+    if (const std::optional<std::uint64_t> first = input_->firstSuspect()) {
+      throw InputError(
+          "{}\nThe events from {} on lie in the damaged zstd frame and may be wrong, so no result is kept.", fault,
+          *first + 1);
     }
     const std::uint64_t whole = entries().value_or(0);
     if (whole == 0) throw InputError(fault);

@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "Modules.h"
-#include "base/Checksum.h"
 #include "base/Coverage.h"
 #include "base/Files.h"
 #include "base/Histogram.h"
@@ -175,8 +174,7 @@ class Histograms : public Accumulator<Book> {
     const Book book = total();
     std::string text;
     for (const Histogram& histogram : book.all) text += histogram.line();
-    record_.made.complete(source().entries(), inputChecksumOf(source()), divided() ? coveredByRanges_ : covered_,
-                          end.interrupted);
+    record_.made.complete(inputIdentityOf(source()), divided() ? coveredByRanges_ : covered_, end.interrupted);
     record_.countedEvents = book.events;
     record_.writeWith(path_, text);
   }

@@ -56,7 +56,9 @@ PartReader::PartReader(const std::filesystem::path& folder)
 bool PartReader::nextRecord() {
   const std::uint64_t start = offset_;
   const auto check = [&](bool sound) {
-    if (!sound) fail(fmt::format("it is damaged in the record at offset {}", start));
+    if (!sound)
+      fail(fmt::format(
+          "it is damaged in the record at offset {}; remove the folder of that range, and --resume redoes it", start));
   };
   RecordHeader header{};
   take(std::as_writable_bytes(std::span(&header, 1)));

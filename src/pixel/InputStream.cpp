@@ -134,7 +134,9 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
       filled_ = fetch(buffer_);
       used_ = 0;
       if (filled_ == 0 && wanted_ == 0) return 0;
-      if (filled_ == 0) throw InputError("the input is cut: it ends within a zstd frame, after {} bytes", done_.stored);
+      endedInFrame_ = filled_ == 0;
+      if (endedInFrame_)
+        throw InputError("the input is cut: it ends within a zstd frame, after {} bytes", done_.stored);
     }
     const std::uint64_t stored = done_.stored - (filled_ - used_);
     if (wanted_ == 0 && frames_ != nullptr) frames_->push_back({stored, done_.plain});
@@ -149,6 +151,7 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
     mayHoldOutput_ = result != 0 && out.pos == out.size;
     used_ += in.pos;
     done_.plain += out.pos;
+    if (result == 0) checked_ = done_.plain;
     if (out.pos != 0) return out.pos;
   }
 }
@@ -156,6 +159,8 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
 void InputStream::restart(FrameStart frame) {
   ZSTD_DCtx_reset(decoder_.get(), ZSTD_reset_session_only);
   done_ = frame;
+  checked_ = frame.plain;
+  endedInFrame_ = false;
   used_ = filled_ = wanted_ = 0;
   mayHoldOutput_ = false;
 }

@@ -48,6 +48,11 @@ class InputStream {
   /// Fills `into` with a file's bytes as they are stored. Any thread may call it.
   void readStored(std::uint64_t offset, std::span<std::byte> into) const;
 
+  /// Whether the bytes before `offset` are as they were written, as far as zstd can tell. It checks a frame at its end.
+  bool vouchesFor(std::uint64_t offset) const { return !compressed() || offset <= checked_; }
+  /// Whether the input has ended within a zstd frame. Nothing then speaks against the bytes before.
+  bool endedInFrame() const { return endedInFrame_; }
+
   /// Makes a compressed file go on from this frame.
   void restart(FrameStart frame);
   /// Has read() add each frame that it starts to `frames`.
@@ -83,6 +88,9 @@ class InputStream {
   /// The bytes that the decoder wants next; 0 between frames.
   std::size_t wanted_ = 0;
   bool mayHoldOutput_ = false;
+  /// The decompressed offset at which the last whole frame ends.
+  std::uint64_t checked_ = 0;
+  bool endedInFrame_ = false;
   std::vector<FrameStart>* frames_ = nullptr;
 };
 

@@ -88,7 +88,11 @@ RawIndex RawIndex::build(const std::string& file, const ReaderOptions& options) 
   try {
     while (reader.next()) index.offsets_.push_back(reader.offset());
   } catch (const InputError& error) {
-    index.fault_ = error.what();
+    const std::uint64_t suspects = reader.suspects();
+    index.offsets_.resize(index.offsets_.size() - suspects);
+    index.fault_ = suspects == 0 ? error.what()
+                                 : fmt::format("offset {} of the decompressed data: its zstd frame is damaged; see {}",
+                                               index.offsets_.back(), error.what());
   }
   for (const FrameStart& frame : frames) {
     // The frame before it held no data.

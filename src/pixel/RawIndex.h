@@ -17,7 +17,7 @@ class RawIndex {
 
   /// Nothing unless the file has a sidecar that is sound, and was made for it as it is now.
   static std::optional<RawIndex> load(const std::string& file);
-  /// Reads the whole file, or up to its damage.
+  /// Reads the whole file, or up to its damage. A damaged zstd frame is left out whole.
   static RawIndex build(const std::string& file, const ReaderOptions& options);
   /// Replaces the sidecar at once, so other processes may read or save it meanwhile. Throws InputError, also if the
   /// file is damaged or has changed.

@@ -36,6 +36,7 @@ std::optional<HeldEvent> RawReader::next() {
     if (const auto fault = framingFault(fedId, length)) fail(fmt::format("at offset {}, {}", offset_ + start, *fault));
     extend(length);
   }
+  unchecked_ = stream_.vouchesFor(offset_) ? 1 : unchecked_ + 1;
   HeldEvent held{RawEvent(bytes_.first(size)), block_.memory};
   consume(size);
   return held;

@@ -36,6 +36,9 @@ class RawReader {
   /// Of the next event.
   std::uint64_t offset() const { return offset_; }
 
+  /// After damage: how many of the last events that next() gave lie in the same zstd frame, and so may be wrong.
+  std::uint64_t suspects() const { return stream_.vouchesFor(offset_) || stream_.endedInFrame() ? 0 : unchecked_; }
+
   /// Goes to the event that starts at `offset` of a file. `frame` is the last that starts at or before it.
   void seek(std::uint64_t offset, FrameStart frame);
   /// Says that the events from this offset on may not be wanted.
@@ -61,6 +64,8 @@ class RawReader {
   /// What has been read from offset_ on.
   std::span<std::byte> bytes_;
   std::uint64_t offset_ = 0;
+  /// The events given out since the stream last vouched for all.
+  std::uint64_t unchecked_ = 0;
 };
 
 }  // namespace hitstream::pixel

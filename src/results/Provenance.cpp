@@ -25,10 +25,10 @@ Provenance Provenance::of(const std::string& job, const std::string& data, const
           conditionsChecksums(data, read)};
 }
 
-void Provenance::complete(std::optional<std::uint64_t> entries, std::optional<std::uint32_t> checksum,
-                          const Coverage& covered, bool wasInterrupted) {
-  if (entries) inputEvents = static_cast<std::int64_t>(*entries);
-  if (checksum) inputChecksum = fmt::format("{:08x}", *checksum);
+void Provenance::complete(const InputIdentity& input, const Coverage& covered, bool wasInterrupted) {
+  if (input.events) inputEvents = static_cast<std::int64_t>(*input.events);
+  if (input.checksum) inputChecksum = fmt::format("{:08x}", *input.checksum);
+  if (input.sizes) inputSizes = fmt::format("{:016x}", *input.sizes);
   coveredEvents = covered.text();
   interrupted = wasInterrupted ? 1 : 0;
 }

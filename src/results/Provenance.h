@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/Coverage.h"
+#include "base/InputIdentity.h"
 
 namespace hitstream::results {
 
@@ -35,14 +36,14 @@ struct Provenance {
   std::int64_t interrupted = 0;
   /// The events that the job took, rejected ones included, as the text of a Coverage.
   std::optional<std::string> coveredEvents{};
-  /// See HasInputChecksum. In hexadecimal.
+  /// See InputIdentity. Both are in hexadecimal.
   std::optional<std::string> inputChecksum{};
+  std::optional<std::string> inputSizes{};
 
   /// What is known before the first event. `data` may be empty, and `conditionsFiles` has a path on each line.
   static Provenance of(const std::string& job, const std::string& data, const std::string& conditionsFiles);
   /// What is known after the last.
-  void complete(std::optional<std::uint64_t> entries, std::optional<std::uint32_t> checksum, const Coverage& covered,
-                bool wasInterrupted);
+  void complete(const InputIdentity& input, const Coverage& covered, bool wasInterrupted);
 
   /// What `coveredEvents` is known to lack of the input, in words. Empty if nothing.
   std::string gaps() const;
@@ -60,6 +61,7 @@ struct Provenance {
     f("interrupted", self.interrupted);
     f("covered_events", self.coveredEvents);
     f("input_checksum", self.inputChecksum);
+    f("input_sizes", self.inputSizes);
   }
 };
 

@@ -208,7 +208,7 @@ def test_the_events_before_a_cut_are_kept(tmp_path, tail, message):
     assert_refused(result, f"{broken}: event 4 (its event 3), offset {len(packed(2, 3))}: ", message)
     assert delivered(tmp_path) == expected([1, 2, 3])
     with h5py.File(tmp_path / "out.h5") as file:
-        assert list(file["events/event"]) == [1, 2, 3]
+        assert (list(file["events/event"]), file.attrs["input_events"]) == ([1, 2, 3], -1)
     assert (tmp_path / "histograms_serial.txt").exists()
     result = piped(packed(1, 2) + tail, "--csv", tmp_path)
     assert_refused(result, f"standard input: event 3, offset {len(packed(1, 2))}: ", message)
@@ -239,10 +239,26 @@ def test_frames_of_zstd_and_pzstd(tmp_path):
     assert tables(tmp_path / "raw.zst.csv") == tables(tmp_path / "raw.csv")
 
 
-def test_a_wrong_zstd_checksum_fails_the_job(tmp_path):
-    frame = bytearray(zstd(packed(1, 2)) + b"oops")
-    frame[4] |= 4
-    assert_refused(run(SERIAL, "--input", write(tmp_path / "raw", frame), "--empty"), "checksum")
+def test_no_event_of_a_damaged_zstd_frame_is_kept(tmp_path):
+    damaged = bytearray(zstd(packed(3, 6)) + b"oops")
+    damaged[4] |= 4
+    path = write(tmp_path / "raw", zstd(packed(1, 2)) + damaged)
+    for result in (run(SERIAL, "--input", path, "--csv", tmp_path), piped(path.read_bytes(), "--csv", tmp_path)):
+        assert_refused(result, "checksum", "The events from 3 on")
+        assert not (tmp_path / "events.csv").exists()
+    # Shards know of the damage beforehand, and divide the events before that frame.
+    assert job(tmp_path, "--input", path, "--shard", "0/2") == expected([1])
+    where = f"event 3, offset {len(packed(1, 2))} of the decompressed data: its zstd frame is damaged"
+    assert_refused(run(SERIAL, "--input", path, "--shard", "1/2", "--csv", tmp_path), where)
+    assert delivered(tmp_path) == expected([2])
+
+
+def test_a_result_does_not_show_whether_there_was_an_index(tmp_path):
+    files = [write(tmp_path / "a", packed(1, 3)), write(tmp_path / "b", zstd(packed(4, 9)))]
+    serial("--input", *files, "--maxEvents", 2, "--output", tmp_path / "without.h5")
+    succeed(HITSTREAM, "index", *files)
+    serial("--input", *files, "--maxEvents", 2, "--output", tmp_path / "with.h5")
+    assert (tmp_path / "without.h5").read_bytes() == (tmp_path / "with.h5").read_bytes()
 
 
 def test_a_pipe_is_read_once(tmp_path):

@@ -124,6 +124,12 @@ def test_a_failure_of_one_rank_ends_all(tmp_path, job, mpirun, odd, flags, messa
     assert json.loads((tmp_path / "job.json").read_text())["error"].splitlines()[0] in text
 
 
+def test_each_rank_saves_its_own_failed_events(tmp_path, job, mpirun):
+    flags = ["--data", job.data, "--mpi", "--maxEvents", 10**9, "--saveFailed", "saved"]
+    status, text = outcome(mpirun("-n", 1, SERIAL, *flags, ":", "-n", 1, SERIAL, *flags, "--deviceMemory", "4KiB"))
+    assert (status, [path.parent.name for path in tmp_path.glob("saved/**/raw.bin")]) == (1, ["rank1"]), text
+
+
 def test_a_work_directory_that_is_not_shared_is_refused(tmp_path, mpirun):
     (tmp_path / "elsewhere").mkdir()
     # This name leads each process to its own working directory.

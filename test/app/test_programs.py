@@ -75,6 +75,7 @@ def test_help_and_version(program):
         ("--empty --csv tables", "--empty leaves no results"),
         ("--backend cuda", "--backend takes cpu"),
         ("--deviceMemory plenty", "--deviceMemory"),
+        ("--preloadLimit -1", "cannot be negative"),
         ("--events 0", "not an event number"),
         ("--events 3-1", "runs backwards"),
         ("--keep hits", "--keep needs --output"),

@@ -21,8 +21,8 @@ void runIn(const fs::path& directory, const std::string& program, const std::str
   makeDirectory(directory);
   const fs::path build = test::buildDirectory();
   const std::string command = "cd " + forShell(directory) + " && " + forShell(build / "bin" / program) + " --data " +
-                              forShell(build / "share/hitstream/sample") + " --maxEvents 3 --csv . --output r.h5 " +
-                              arguments + " >log 2>&1";
+                              forShell(build / "share/hitstream/sample") + " --csv . --output r.h5 " + arguments +
+                              " >log 2>&1";
   const int status = std::system(command.c_str());
   INFO(test::readText(directory / "log"));
   REQUIRE(status == 0);
@@ -32,8 +32,8 @@ bool haveSameBytes(const fs::path& a, const fs::path& b) { return readFile(a) ==
 
 void checkAgainstOneCore(const std::string& program) {
   const test::TemporaryDirectory folder;
-  const std::string fromRaw = "--keep hits,clusters,digis,errors";
-  const std::string fromHits = "--keep hits --hits ../raw/hits.csv";
+  const std::string fromRaw = "--maxEvents 3 --keep hits,clusters,digis,errors";
+  const std::string fromHits = "--maxEvents 3 --keep hits --hits ../raw/hits.csv";
   const std::string parallel = " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2";
   runIn(folder / "raw", "serial", fromRaw);
   runIn(folder / "raw-parallel", program, fromRaw + parallel);
@@ -43,6 +43,28 @@ void checkAgainstOneCore(const std::string& program) {
   CHECK(haveSameBytes(folder / "hits/r.h5", folder / "hits-parallel/r.h5"));
   CHECK(haveSameBytes(folder / "raw/tracks.csv", folder / "hits-parallel/tracks.csv"));
   CHECK(fs::file_size(folder / "raw/tracks.csv") > 100'000);
+}
+
+/// Returns what the job printed.
+std::string checkSpread(const std::string& flags) {
+  const test::TemporaryDirectory folder;
+  runIn(folder / "alone", "serial", "--maxEvents 8");
+  runIn(folder / "spread", "cuda",
+        "--maxEvents 8 --stats --numberOfThreads 3 --numberOfStreams 2 --cpuStreams 1 " + flags);
+  for (const char* name : {"r.h5", "hits.csv"}) CHECK(haveSameBytes(folder / "alone" / name, folder / "spread" / name));
+  return test::readText(folder / "spread/log");
+}
+
+TEST_CASE("Further CPU streams do not show in the results") {
+  CHECK(checkSpread("--backend cpu").find("with 3 concurrent events") != std::string::npos);
+}
+
+TEST_CASE("Two logical devices on one GPU and a CPU stream do not show in the results", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  const std::string text = checkSpread("--devices 0,0");
+  INFO(text);
+  // A device has a row for its pinned memory only if it has drawn on that.
+  for (const char* row : {"\n  gpu0Pinned ", "\n  gpu1Pinned ", "\n  cpu "}) CHECK(text.find(row) != std::string::npos);
 }
 
 TEST_CASE("Result files from raw data and from hits have the bytes of one core") { checkAgainstOneCore("serial"); }

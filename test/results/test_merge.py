@@ -128,11 +128,14 @@ def test_differences_are_named(data, thirds, tmp_path):
     moved = data_with(tmp_path / "moved", {"raw.bin": raw, "beamspot.bin": beam})
     longer = data_with(tmp_path / "longer", {"raw.bin": raw * 2})
     reordered = make_data(tmp_path / "reordered", read_events(data, EVENTS)[::-1])
+    first, *others = read_events(data, EVENTS)
+    swapped = make_data(tmp_path / "swapped", [first, *others[2:], *others[:2]])
     cases = [
         (data, ("--set", "tracks.minHits=4"), ("their jobs", "[tracks] minHits = 3", "[tracks] minHits = 4")),
         (moved, (), ("their conditions", "beamspot.bin")),
         (longer, (), ("their inputs", ": 6 events", ": 12 events")),
         (reordered, (), ("their inputs", "checksum")),
+        (swapped, (), ("their inputs", "in their order")),
     ]
     for i, (source, flags, words) in enumerate(cases):
         other = job(tmp_path / str(i), source, *OUTPUTS, *EVERYTHING, "--events", 3, *flags)

@@ -10,11 +10,19 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// The ranks of a machine preload at once, so each may take only its share of what one process would.
-Job withShareOfMemory(Job job, NodePlace place) {
+/// The ranks of a machine preload at once, so each may take only its share of what one process would. Each saves its
+/// failed events in a directory of its own.
+Job forRank(Job job, const Team& team) {
   for (ModuleConfig& module : job) {
-    if (module.type != "RawSource" || module.parameters.get<std::int64_t>("preloadLimit", -1) != -1) continue;
-    module.parameters.set("preloadLimit", -std::int64_t{place.ranks});
+    if (module.type != "RawSource") continue;
+    Parameters& parameters = module.parameters;
+    if (parameters.get<std::int64_t>("preloadLimit", -1) == -1) {
+      parameters.set("preloadLimit", -std::int64_t{team.nodePlace().ranks});
+    }
+    const fs::path saveFailed = parameters.get<std::string>("saveFailed", "");
+    if (!saveFailed.empty() && team.ranks() > 1) {
+      parameters.set("saveFailed", (saveFailed / fmt::format("rank{}", team.rank())).string());
+    }
   }
   return job;
 }
@@ -27,7 +35,7 @@ Member::Member(const Options& options, Team& team, const Devices& devices, const
       team_(team),
       devices_(devices),
       instruments_(options, devices, trace, json),
-      processor_(registry, withShareOfMemory(job, team.nodePlace()), processorOptions()),
+      processor_(registry, forRank(job, team), processorOptions()),
       events_(countEvents()) {}
 
 ProcessorOptions Member::processorOptions() {

@@ -33,6 +33,14 @@ CLI::Option* addInteger(CLI::App& group, const std::string& name, std::int64_t l
   return group.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
+/// CLI11's own would let a negative size wrap round.
+CLI::Validator sizeInBytes() {
+  const auto convert = [](std::string& text) {
+    return text.find('-') != std::string::npos ? "a size cannot be negative" : CLI::AsSizeValue(true)(text);
+  };
+  return {convert, ""};
+}
+
 template <class T>
 auto into(T& target) {
   return [&target](std::int64_t value) { target = static_cast<T>(value); };
@@ -123,7 +131,7 @@ void declareEvents(CLI::App& group, Options& options) {
           "--preloadLimit",
           [&](std::uint64_t bytes) { options.preloadLimit = std::min<std::uint64_t>(bytes, kLargest); },
           "Stream an input larger than this, as in 8GiB; 0 = always (default: half of the memory available)")
-      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(sizeInBytes())
       ->type_name("SIZE");
   addInteger(
       group, "--warmupEvents", -kLargest, kLargest,
@@ -182,7 +190,7 @@ void declareDiagnostics(CLI::App& group, Options& options) {
   group
       .add_option("--deviceMemory", options.allocator.totalLimit,
                   "The most memory to take on each device, as in 512MiB or 2GB")
-      ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(sizeInBytes())
       ->type_name("SIZE");
   group
       .add_option("--watchdog", options.watchdogSeconds,

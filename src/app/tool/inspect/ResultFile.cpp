@@ -180,6 +180,7 @@ void inspectResultFile(const fs::path& path, Findings& findings) {
     Findings::note("input", fmt::format("{} events", made.inputEvents));
   }
   if (made.inputChecksum) Findings::note("input checksum", *made.inputChecksum);
+  if (made.inputSizes) Findings::note("input sizes", *made.inputSizes);
   Findings::note("covers", describeCoverage(made));
   std::istringstream checksums(made.conditions);
   for (std::string sum, name; checksums >> sum >> name;) Findings::note(name, "CRC-32 " + sum);

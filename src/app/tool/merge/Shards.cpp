@@ -104,6 +104,9 @@ Provenance joinProvenance(std::span<const Shard> shards) {
                                     [](std::int64_t count) { return fmt::format("{} events", count); });
   whole.inputChecksum = agreedOnInput(shards, &Provenance::inputChecksum,
                                       [](const auto& checksum) { return "checksum " + checksum.value_or(""); });
+  whole.inputSizes = agreedOnInput(shards, &Provenance::inputSizes, [](const auto& digest) {
+    return fmt::format("events whose sizes, in their order, give {}", digest.value_or(""));
+  });
   whole.coveredEvents = joinCoverage(shards).text();
   // Another shard may have done what an interrupted one left.
   const bool complete = whole.inputEvents != Provenance::kUnknown && whole.gaps().empty();

@@ -11,7 +11,7 @@ namespace {
 TEST_CASE("Each device of a job holds one copy of a condition in an allocator of its own") {
   // Far more than the slots draw for their events.
   constexpr std::size_t kConditionBytes = std::size_t{16} << 20;
-  constexpr unsigned kSlots = 4;
+  static constexpr unsigned kSlots = 4;
   const auto peaksWith = [](std::size_t weights) {
     Bench bench(Platform::Simulated, kSlots, 2);
     bench.addSlots(Platform::Simulated, 2);

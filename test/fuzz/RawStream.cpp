@@ -20,6 +20,8 @@ HITSTREAM_FUZZER(input) {
     }
   } catch (const InputError&) {
     sound = false;
+    require(reader.suspects() <= events.size(), "only events that were read are in doubt");
+    events.erase(events.end() - static_cast<std::ptrdiff_t>(reader.suspects()), events.end());
   }
 
   const auto index = pixel::RawIndex::build(path, kOptions);

@@ -12,6 +12,7 @@
 namespace hitstream {
 namespace fs = std::filesystem;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): if the others cannot be told, an abort makes the launcher end them
 int Leader::run() noexcept {
   bool mayWrite = true;
   try {

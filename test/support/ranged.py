@@ -131,7 +131,8 @@ class Resumption:
             assert kept.items() >= self.kept.items()
             self.kept = kept
             assert len({path.name.split(".")[-2] for path in self.folder.glob("*.part")}) <= 1
-        if status == 0 or "finished before" in text:
+        # A run that is killed after it has said so may not have tidied up yet.
+        if status == 0 or (status == 1 and "finished before" in text):
             assert files_in(self.folder) == self.job.files
             return True
         return False

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -61,6 +62,20 @@ def ranks_of(started):
     return [pid for pid in processes_of(started) if pid != started.pid]
 
 
+def end_idle_launcher(started):
+    """Open MPI 4.1's mpirun can hang, with no rank left, if one was killed while MPI started up."""
+    idle_since = time.monotonic()
+
+    def is_over():
+        nonlocal idle_since
+        if ranks_of(started):
+            idle_since = time.monotonic()
+        return not processes_of(started) or time.monotonic() > idle_since + 10
+
+    wait_until(is_over)
+    kill_all(started)
+
+
 @pytest.mark.parametrize("transport", ["vader", "tcp"])
 def test_three_ranks_give_the_results_of_a_plain_job(tmp_path, tmp_path_factory, job, mpirun, transport):
     summary = tmp_path_factory.mktemp("summary") / "job.json"
@@ -93,6 +108,7 @@ def test_kills_at_random_moments(tmp_path, job, mpirun, victims, seed, record_pr
         wait_until(lambda: ranks_of(started) or not processes_of(started))
         ranks = ranks_of(started)
         kill(ranks[int(share * len(ranks)) :][:1])
+        end_idle_launcher(started)
 
     murder = kill_one if victims == "one" else kill_all
     record_property("kills", kill_until_complete(job, tmp_path, chance, launch, murder))

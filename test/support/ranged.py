@@ -152,8 +152,11 @@ def kill_until_complete(job, folder, random, launch, murder):
                 while "Processing" not in text and (line := started.stdout.readline()):
                     text += line
             time.sleep(random.uniform(0, longest))
-            murder(started)
-            wait_until(lambda started=started: not processes_of(started))
+            try:
+                murder(started)
+                wait_until(lambda started=started: not processes_of(started))
+            finally:
+                kill_all(started)
             text += started.stdout.read()
         if resumption.ended(started.returncode, text) or (resumption.complete and not resumption.work.exists()):
             assert files_in(folder) == job.files

@@ -1,7 +1,6 @@
 #include "app/ranges/Manifest.h"
 
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,7 @@
 
 #include "app/run/JobPaths.h"
 #include "app/run/JobText.h"
+#include "base/Checksum.h"
 #include "base/Version.h"
 #include "framework/Registry.h"
 
@@ -48,10 +48,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kFreePar
 constexpr std::array kNamingTypes{"Hdf5Output", "CsvOutput", "ExpectedOutput"};
 constexpr const char* kWorkSuffix = ".ranges";
 
-std::uint32_t crcOf(std::string_view bytes, std::uint32_t before = 0) {
-  return static_cast<std::uint32_t>(crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
 std::string identityOf(const fs::path& path) {
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
@@ -71,7 +67,7 @@ std::string identityOf(const fs::path& path) {
     block.resize(std::min(kChecksumBlockBytes, size - i * stride));
     file.seekg(static_cast<std::streamoff>(i * stride));
     if (!file.read(block.data(), std::ssize(block))) throw InputError("cannot read {}", path.string());
-    crc = crcOf(block, crc);
+    crc = checksumOf(std::as_bytes(std::span(block)), crc);
   }
   return fmt::format("{} bytes, CRC-32 {:08x}{}", size, crc,
                      whole ? "" : fmt::format(" of samples, modified at {}", status.st_mtime));
@@ -160,7 +156,7 @@ fs::path workDirectoryOf(const Options& options, const Registry& registry, const
     const auto outputs = filesOf(*registry.construct(*module, 1).declarations).outputs;
     if (!outputs.empty()) return wholePath(outputs.front()) += kWorkSuffix;
   }
-  return wholePath(fmt::format("hitstream-{:08x}{}", crcOf(manifest), kWorkSuffix));
+  return wholePath(fmt::format("hitstream-{:08x}{}", checksumOf(std::as_bytes(std::span(manifest))), kWorkSuffix));
 }
 
 }  // namespace hitstream

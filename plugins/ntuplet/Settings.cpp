@@ -1,4 +1,5 @@
 #include "TrackFinder.h"
+#include "pixel/Nominal.h"
 
 namespace hitstream::pixel {
 
@@ -62,7 +63,7 @@ TrackFinder::Settings TrackFinder::declareSettings() {
               ? FitMethod::Riemann
               : FitMethod::BrokenLine,
           parameter("fitHits", 4U, {"a longer track is fitted on this many of its first hits", "", 4, 5}),
-          parameter("field", 0.0114256972711507F, {"pT for each cm of radius", "GeV/cm", 1e-6, 1}),
+          parameter("field", static_cast<float>(kNominalField), {"pT for each cm of radius", "GeV/cm", 1e-6, 1}),
           declareQualityCuts()};
 }
 

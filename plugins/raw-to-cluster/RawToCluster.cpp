@@ -7,6 +7,7 @@
 #include "framework/Plugin.h"
 #include "pixel/Fragment.h"
 #include "pixel/Hits.h"
+#include "pixel/Nominal.h"
 #include "pixel/RawFile.h"
 
 namespace hitstream::pixel {
@@ -110,10 +111,11 @@ class RawToCluster : public Module {
   UnpackingSettings settings_{
       parameter("skipBadRocs", true, {"ignore the words of ROCs that the cabling marks as bad"}),
       parameter("recordErrors", true, {"list error words and invalid addresses; they never give a digi"}),
-      {parameter("layer1ElectronsPerUnit", 50.F, {"calibration slope in barrel layer 1", "e", 0, 1e4}),
-       parameter("layer1Offset", -670.F, {"calibration offset in barrel layer 1", "e", -1e5, 1e5}),
-       parameter("electronsPerUnit", 47.F, {"calibration slope elsewhere", "e", 0, 1e4}),
-       parameter("offset", -60.F, {"calibration offset elsewhere", "e", -1e5, 1e5}),
+      {parameter("layer1ElectronsPerUnit", kLayer1ChargeScale.electronsPerUnit,
+                 {"calibration slope in barrel layer 1", "e", 0, 1e4}),
+       parameter("layer1Offset", kLayer1ChargeScale.offset, {"calibration offset in barrel layer 1", "e", -1e5, 1e5}),
+       parameter("electronsPerUnit", kOuterChargeScale.electronsPerUnit, {"calibration slope elsewhere", "e", 0, 1e4}),
+       parameter("offset", kOuterChargeScale.offset, {"calibration offset elsewhere", "e", -1e5, 1e5}),
        parameter("lowestPixelCharge", 100, {"a lower charge is raised to this", "e", 0, 65535}),
        parameter("layer1ClusterThreshold", 2000U, {"a cluster in barrel layer 1 must exceed this", "e", 0, 1e9}),
        parameter("clusterThreshold", 4000U, {"a cluster elsewhere must exceed this", "e", 0, 1e9})}};

@@ -21,7 +21,7 @@ if(HITSTREAM_WITH_CUDA)
 endif()
 
 list(TRANSFORM HITSTREAM_PUBLIC_LAYERS PREPEND src/ OUTPUT_VARIABLE public_directories)
-install(DIRECTORY ${public_directories} DESTINATION include/hitstream
+install(DIRECTORY ${public_directories} src/compat DESTINATION include/hitstream
   FILES_MATCHING REGEX "\\.(h|cuh|inc)$" PATTERN cuda EXCLUDE)
 
 # Plugins include the kernel layer, whose flags go with it, so that they round as the programs do.
@@ -34,7 +34,7 @@ install(EXPORT HitstreamTargets NAMESPACE Hitstream:: DESTINATION lib/cmake/Hits
 include(CMakePackageConfigHelpers)
 set(package_directory ${PROJECT_BINARY_DIR}/package)
 configure_file(cmake/HitstreamConfig.cmake.in ${package_directory}/HitstreamConfig.cmake @ONLY)
-write_basic_package_version_file(${package_directory}/HitstreamConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${package_directory}/HitstreamConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${package_directory}/HitstreamConfig.cmake ${package_directory}/HitstreamConfigVersion.cmake
   cmake/AddPlugin.cmake DESTINATION lib/cmake/Hitstream)
 

@@ -7,7 +7,7 @@ add_custom_command(
   OUTPUT ${sample_directory}/raw.bin
   COMMAND program_hitstream generate --out ${sample_directory} --events 20 --pileup 50 --seed 1
     --expectedFrom ${sample_counts} --overwrite
-  DEPENDS program_hitstream hitstream_simulation ${sample_counts}
+  DEPENDS program_hitstream hitstream_generator ${sample_counts}
   COMMENT "Generating the built-in sample"
   VERBATIM)
 add_custom_target(sample ALL DEPENDS ${sample_directory}/raw.bin)

@@ -2,7 +2,7 @@
 # CUDA compiler), USES (public dependencies) and PRIVATE_USES.
 
 # The layers that plugins are written against. Their headers are installed, and find_package gives their targets.
-set(HITSTREAM_PUBLIC_LAYERS base kernel device framework pixel)
+set(HITSTREAM_PUBLIC_LAYERS base io kernel device framework tracker phase1)
 
 function(_hitstream_fill target)
   cmake_parse_arguments(arg "" "" "SOURCES;CUDA_SOURCES;USES;PRIVATE_USES" ${ARGN})
@@ -21,7 +21,7 @@ function(hitstream_layer name)
   set_target_properties(hitstream_${name} PROPERTIES BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN" EXPORT_NAME ${name})
   _hitstream_fill(hitstream_${name} ${ARGN})
   if(name IN_LIST HITSTREAM_PUBLIC_LAYERS)
-    install(TARGETS hitstream_${name} EXPORT HitstreamTargets DESTINATION lib INCLUDES DESTINATION include/hitstream)
+    install(TARGETS hitstream_${name} EXPORT HitstreamTargets DESTINATION lib INCLUDES DESTINATION include)
   else()
     install(TARGETS hitstream_${name} DESTINATION lib)
   endif()
@@ -36,7 +36,7 @@ function(hitstream_plugin name)
   target_include_directories(plugin_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_options(plugin_${name} PRIVATE LINKER:--no-undefined)
   _hitstream_fill(plugin_${name} ${ARGN})
-  target_link_libraries(plugin_${name} PRIVATE Hitstream::framework Hitstream::pixel)
+  target_link_libraries(plugin_${name} PRIVATE Hitstream::framework Hitstream::phase1)
   install(TARGETS plugin_${name} DESTINATION lib/hitstream)
 endfunction()
 

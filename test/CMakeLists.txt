@@ -13,6 +13,12 @@ set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 include(Catch)
 
+# A driver that does all that CUDA allows, in the worst order.
+add_library(test_simulator STATIC
+  support/simulated/AddressSpace.cpp support/simulated/Machine.cpp support/simulated/Simulator.cpp)
+target_include_directories(test_simulator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_simulator PUBLIC Hitstream::device)
+
 # The Catch2 program tests/<name>. Each of its test cases is a CTest test.
 function(hitstream_test name)
   add_executable(test_${name})
@@ -38,14 +44,14 @@ function(hitstream_pytest)
   endforeach()
 endfunction()
 
-add_subdirectory(app)
+add_subdirectory(cli)
 add_subdirectory(base)
 add_subdirectory(device)
 add_subdirectory(framework)
 add_subdirectory(scripts)
 add_subdirectory(kernel)
-add_subdirectory(pixel)
+add_subdirectory(phase1)
 add_subdirectory(plugins)
-add_subdirectory(simulation)
+add_subdirectory(generator)
 add_subdirectory(results)
 add_subdirectory(fuzz)

@@ -1,13 +1,13 @@
 // Runs the reconstruction inside another program, which holds the events in memory and takes the results back.
 // Usage: embed DATA_DIRECTORY
 
-#include "base/Files.h"
-#include "base/Log.h"
-#include "device/Gpus.h"
-#include "device/HostDriver.h"
-#include "framework/EventProcessor.h"
-#include "pixel/RawFile.h"
-#include "pixel/Vertices.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/device/Gpus.h"
+#include "hitstream/device/HostDriver.h"
+#include "hitstream/framework/EventProcessor.h"
+#include "hitstream/phase1/RawFile.h"
+#include "hitstream/tracker/Vertices.h"
 
 using namespace hitstream;
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernel/Atomic.h"
-#include "kernel/Kernel.h"
-#include "pixel/Hits.h"
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/tracker/Hits.h"
 
 /// The product: a view of memory that the event owns.
 struct HeavyHits {

@@ -1,9 +1,9 @@
 #include "CountHeavyHits.h"
-#include "base/Histogram.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "framework/Plugin.h"
-#include "pixel/Topology.h"
+#include "hitstream/base/Histogram.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/Topology.h"
 
 using namespace hitstream;
 

@@ -2,11 +2,12 @@
 #include <filesystem>
 #include <sstream>
 
-#include "framework/Plugin.h"
-#include "pixel/BeamSpot.h"
-#include "pixel/CablingMap.h"
-#include "pixel/FedList.h"
-#include "pixel/Gains.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/CablingMap.h"
+#include "hitstream/phase1/FedList.h"
+#include "hitstream/phase1/Gains.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "framework/Plugin.h"
-#include "pixel/Vertices.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -1,6 +1,6 @@
 // Modules that do next to nothing, so that a job of them takes only the framework's own time.
 
-#include "framework/Plugin.h"
+#include "hitstream/framework/Plugin.h"
 
 namespace hitstream {
 namespace {

@@ -3,10 +3,10 @@
 #include <optional>
 #include <sstream>
 
-#include "base/Coverage.h"
-#include "framework/OrderedOutput.h"
-#include "framework/Plugin.h"
-#include "results/ResultWriter.h"
+#include "hitstream/base/Coverage.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/framework/state/OrderedOutput.h"
+#include "hitstream/results/ResultWriter.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -1,15 +1,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/Checksum.h"
-#include "base/EventSelection.h"
-#include "base/Files.h"
-#include "base/InputIdentity.h"
-#include "base/Log.h"
-#include "framework/Plugin.h"
-#include "pixel/BeamSpot.h"
-#include "pixel/Clusters.h"
-#include "pixel/HitsFile.h"
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/EventSelection.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/InputIdentity.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/phase1/HitsFile.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "Clean.h"
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 namespace hitstream::pixel {
 namespace {

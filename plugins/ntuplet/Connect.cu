@@ -6,7 +6,7 @@
 
 #include "Connect.h"
 #include "Scanner.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "OnHost.h"
 #include "SortedOnHost.h"
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ConnectOnHost.cpp"
@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 
 #include "Doublets.inc"
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "LayerPairs.h"
-#include "kernel/Math.h"
-#include "pixel/Hits.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/tracker/Hits.h"
 
 namespace hitstream::pixel {
 

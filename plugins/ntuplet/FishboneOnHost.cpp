@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "FishboneOnHost.cpp"
@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 
 class Bones {
  public:

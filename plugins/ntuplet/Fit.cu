@@ -1,7 +1,7 @@
 #include "Fit.h"
 #include "ScalarFits.h"
-#include "kernel/Block.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Block.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 namespace {

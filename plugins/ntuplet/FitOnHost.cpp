@@ -19,11 +19,11 @@ using math::kNotANumber;
 using math::kPi;
 using math::kSmallestNormal;
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 // Each of the following builds on those above it.
 #include "Pack.inc"
 
-#include "kernel/Elementary.inc"
+#include "hitstream/kernel/Elementary.inc"
 
 #include "Reference.inc"
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "kernel/Math.h"
-#include "pixel/Geometry.h"
-#include "pixel/Hits.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/Hits.h"
 
 namespace hitstream::pixel {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 
 #include "Cuts.h"
-#include "kernel/Atomic.h"
-#include "kernel/Kernel.h"
-#include "pixel/Tracks.h"
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/tracker/Tracks.h"
 
 namespace hitstream::pixel {
 

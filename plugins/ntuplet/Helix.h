@@ -2,7 +2,7 @@
 
 // What the fits take and give. Real is double, or a SIMD type that holds one track in each lane.
 
-#include "kernel/Math.h"
+#include "hitstream/kernel/Math.h"
 
 namespace hitstream::pixel {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream::pixel {
 namespace {

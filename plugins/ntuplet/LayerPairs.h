@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernel/Views.h"
-#include "pixel/Topology.h"
+#include "hitstream/kernel/Views.h"
+#include "hitstream/phase1/Topology.h"
 
 namespace hitstream::pixel {
 

@@ -6,7 +6,7 @@
 
 #include "FishboneOnHost.h"
 #include "OnHost.h"
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 namespace hitstream::pixel {
 namespace {

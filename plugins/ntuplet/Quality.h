@@ -1,7 +1,7 @@
 #pragma once
 
 #include "Helix.h"
-#include "pixel/Tracks.h"
+#include "hitstream/tracker/Tracks.h"
 
 namespace hitstream::pixel {
 

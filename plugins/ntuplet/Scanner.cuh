@@ -5,7 +5,7 @@
 #include <cuda_fp16.h>
 
 #include "Connect.h"
-#include "kernel/Block.cuh"
+#include "hitstream/kernel/Block.cuh"
 
 namespace hitstream::pixel {
 

@@ -1,5 +1,5 @@
 #include "TrackFinder.h"
-#include "pixel/Nominal.h"
+#include "hitstream/phase1/Nominal.h"
 
 namespace hitstream::pixel {
 

@@ -1,6 +1,6 @@
 #include "Connect.h"
 #include "Scanner.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "Fishbone.h"
 #include "Paths.h"
-#include "kernel/Block.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Block.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 

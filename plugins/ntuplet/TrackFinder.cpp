@@ -4,7 +4,7 @@
 #include "Connect.h"
 #include "Fishbone.h"
 #include "OnHost.h"
-#include "framework/Plugin.h"
+#include "hitstream/framework/Plugin.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -3,8 +3,9 @@
 #include <optional>
 
 #include "Fit.h"
-#include "framework/Module.h"
-#include "pixel/BeamSpot.h"
+#include "hitstream/framework/Module.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
 

@@ -3,8 +3,8 @@
 
 #include "CsvTables.h"
 #include "Modules.h"
-#include "base/Files.h"
-#include "framework/OrderedOutput.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/framework/state/OrderedOutput.h"
 
 namespace hitstream::pixel {
 namespace {

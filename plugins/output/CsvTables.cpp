@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "pixel/Lineage.h"
+#include "hitstream/tracker/Lineage.h"
 
 namespace hitstream::pixel::csv {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 
-#include "pixel/ExpectedCounts.h"
-#include "pixel/FileNames.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/phase1/FileNames.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel::csv {
 

@@ -1,10 +1,10 @@
 #include <map>
 
 #include "Modules.h"
-#include "base/Files.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "pixel/ExpectedCounts.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/ExpectedCounts.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "UnpackOnHost.h"
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ClusterOnHost.cpp"
@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 
 /// The pixels of a few modules, as a forest with one tree for each cluster. They are numbered as they are added.
 class PixelForest {

@@ -1,6 +1,6 @@
 #include "Kernels.h"
 #include "Neighbours.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 namespace {

@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "Unpacker.h"
-#include "kernel/Atomic.h"
-#include "kernel/Kernel.h"
-#include "pixel/Clusters.h"
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/phase1/Clusters.h"
 
 namespace hitstream::pixel {
 

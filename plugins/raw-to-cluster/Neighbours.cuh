@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "Kernels.h"
-#include "kernel/Block.cuh"
+#include "hitstream/kernel/Block.cuh"
 
 namespace hitstream::pixel {
 

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <span>
 
-#include "base/ByteReader.h"
-#include "device/Driver.h"
+#include "hitstream/base/ByteReader.h"
+#include "hitstream/device/Driver.h"
 
 #if defined(__x86_64__)
 #include <emmintrin.h>

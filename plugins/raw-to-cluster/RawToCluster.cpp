@@ -4,11 +4,11 @@
 #include "Kernels.h"
 #include "PayloadCopy.h"
 #include "UnpackingTables.h"
-#include "framework/Plugin.h"
-#include "pixel/Fragment.h"
-#include "pixel/Hits.h"
-#include "pixel/Nominal.h"
-#include "pixel/RawFile.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/Fragment.h"
+#include "hitstream/phase1/Nominal.h"
+#include "hitstream/phase1/RawFile.h"
+#include "hitstream/tracker/Hits.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernel/Scratch.h"
+#include "hitstream/kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "UnpackOnHost.cpp"
@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 
 /// Some words of one FED, as columns. Loops of arithmetic, which become SIMD, take turns with loops of look-ups, which
 /// are so short that many cache misses overlap.

@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
-#include "kernel/Math.h"
-#include "pixel/Digis.h"
-#include "pixel/Gains.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/Gains.h"
 
 namespace hitstream::pixel {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "Unpacker.h"
-#include "pixel/CablingMap.h"
-#include "pixel/FedList.h"
+#include "hitstream/phase1/CablingMap.h"
+#include "hitstream/phase1/FedList.h"
 
 namespace hitstream::pixel {
 

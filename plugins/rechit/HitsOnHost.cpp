@@ -12,7 +12,7 @@ HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "kernel/Lanes.inc"
+#include "hitstream/kernel/Lanes.inc"
 
 constexpr std::uint32_t kHitsAtOnce = 256;
 /// The last vector of a module runs on into the next, whose own then overwrite it.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "Position.h"
-#include "kernel/Kernel.h"
-#include "pixel/Clusters.h"
-#include "pixel/Hits.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/tracker/Hits.h"
 
 namespace hitstream::pixel {
 

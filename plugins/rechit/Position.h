@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "kernel/Math.h"
-#include "pixel/Geometry.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/phase1/Geometry.h"
 
 namespace hitstream::pixel {
 

@@ -1,6 +1,7 @@
 #include "MakeHits.h"
-#include "framework/Plugin.h"
-#include "pixel/BeamSpot.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
 namespace {

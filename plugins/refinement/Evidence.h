@@ -6,9 +6,9 @@
 
 #include <cstdint>
 
-#include "kernel/Math.h"
-#include "pixel/Geometry.h"
-#include "pixel/Tracks.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/Tracks.h"
 
 namespace hitstream::pixel {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "Mixture.h"
-#include "kernel/Kernel.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 

@@ -6,9 +6,9 @@
 
 #include <cstdint>
 
-#include "kernel/Atomic.h"
-#include "kernel/Math.h"
-#include "kernel/Views.h"
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/kernel/Views.h"
 
 namespace hitstream::pixel {
 

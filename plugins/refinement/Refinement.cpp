@@ -2,10 +2,11 @@
 
 #include "FitVertices.h"
 #include "SelectTracks.h"
-#include "framework/Plugin.h"
-#include "kernel/Team.h"
-#include "pixel/BeamSpot.h"
-#include "pixel/Lineage.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/kernel/Team.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/BeamSpot.h"
+#include "hitstream/tracker/Lineage.h"
 
 namespace hitstream::pixel {
 

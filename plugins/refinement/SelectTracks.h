@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "Evidence.h"
-#include "kernel/Atomic.h"
-#include "kernel/Kernel.h"
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/kernel/Kernel.h"
 
 namespace hitstream::pixel {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/Checksum.h"
-#include "base/Error.h"
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream::pixel {
 

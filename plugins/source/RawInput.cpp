@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/Checksum.h"
-#include "base/Error.h"
-#include "base/Log.h"
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Log.h"
 
 namespace hitstream::pixel {
 

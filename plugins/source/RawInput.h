@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/EventSelection.h"
-#include "base/InputIdentity.h"
-#include "pixel/RawIndex.h"
+#include "hitstream/base/EventSelection.h"
+#include "hitstream/base/InputIdentity.h"
+#include "hitstream/phase1/RawIndex.h"
 
 namespace hitstream::pixel {
 

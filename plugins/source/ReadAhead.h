@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "RawInput.h"
-#include "framework/Module.h"
+#include "hitstream/framework/Module.h"
 
 namespace hitstream::pixel {
 

@@ -1,9 +1,9 @@
-#include "framework/Plugin.h"
-#include "pixel/Clusters.h"
-#include "pixel/Digis.h"
-#include "pixel/ExpectedCounts.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {

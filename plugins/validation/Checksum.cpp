@@ -3,10 +3,10 @@
 #include <map>
 
 #include "Modules.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {

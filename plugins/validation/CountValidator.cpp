@@ -3,10 +3,10 @@
 #include <map>
 
 #include "Modules.h"
-#include "base/Figures.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "pixel/ExpectedCounts.h"
+#include "hitstream/base/Figures.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/ExpectedCounts.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -4,11 +4,11 @@
 #include <tuple>
 
 #include "Modules.h"
-#include "base/Figures.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "pixel/Digis.h"
-#include "pixel/Fragment.h"
+#include "hitstream/base/Figures.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/Fragment.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -2,15 +2,15 @@
 #include <vector>
 
 #include "Modules.h"
-#include "base/Coverage.h"
-#include "base/Files.h"
-#include "base/Histogram.h"
-#include "framework/Accumulator.h"
-#include "pixel/Clusters.h"
-#include "pixel/Digis.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
-#include "results/HistogramRecord.h"
+#include "hitstream/base/Coverage.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/Histogram.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/results/HistogramRecord.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {

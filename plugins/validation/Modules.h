@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/Registry.h"
+#include "hitstream/framework/Registry.h"
 
 namespace hitstream::pixel {
 

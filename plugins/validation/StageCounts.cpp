@@ -4,13 +4,13 @@
 #include <tuple>
 
 #include "Modules.h"
-#include "base/Figures.h"
-#include "base/Log.h"
-#include "framework/Accumulator.h"
-#include "pixel/Clusters.h"
-#include "pixel/Topology.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/base/Figures.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Topology.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {

@@ -1,6 +1,6 @@
 #include "FindVertices.h"
-#include "kernel/Block.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Block.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
 

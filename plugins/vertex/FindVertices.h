@@ -4,8 +4,8 @@
 
 #include "Clustering.h"
 #include "VertexFit.h"
-#include "kernel/Kernel.h"
-#include "pixel/Tracks.h"
+#include "hitstream/kernel/Kernel.h"
+#include "hitstream/tracker/Tracks.h"
 
 namespace hitstream::pixel {
 

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "FindVertices.h"
-#include "framework/Plugin.h"
-#include "kernel/Team.h"
+#include "hitstream/framework/Plugin.h"
+#include "hitstream/kernel/Team.h"
 
 namespace hitstream::pixel {
 

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "kernel/Math.h"
-#include "pixel/Vertices.h"
+#include "hitstream/kernel/Math.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 

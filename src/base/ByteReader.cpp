@@ -1,6 +1,6 @@
-#include "base/ByteReader.h"
+#include "hitstream/base/ByteReader.h"
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 

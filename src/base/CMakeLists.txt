@@ -1,7 +1,7 @@
 hitstream_layer(base
   SOURCES ByteReader.cpp Checksum.cpp Coverage.cpp Error.cpp EventList.cpp EventSelection.cpp Files.cpp Histogram.cpp
-          Log.cpp Parameters.cpp TextTable.cpp Version.cpp
+          Log.cpp Parameters.cpp Version.cpp
   USES fmt::fmt Threads::Threads
   PRIVATE_USES Boost::headers ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(hitstream_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_include_directories(hitstream_base PUBLIC $<BUILD_INTERFACE:${HITSTREAM_INCLUDE_ROOT}>)
 set_source_files_properties(Version.cpp PROPERTIES COMPILE_DEFINITIONS HITSTREAM_VERSION="${PROJECT_VERSION}")

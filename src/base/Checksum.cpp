@@ -1,4 +1,4 @@
-#include "base/Checksum.h"
+#include "hitstream/base/Checksum.h"
 
 #include <zlib.h>
 

@@ -1,9 +1,9 @@
-#include "base/Coverage.h"
+#include "hitstream/base/Coverage.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 namespace {

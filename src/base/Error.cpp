@@ -1,4 +1,4 @@
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 #include <boost/stacktrace.hpp>
 #include <new>

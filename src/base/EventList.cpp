@@ -1,9 +1,9 @@
-#include "base/EventList.h"
+#include "hitstream/base/EventList.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 namespace {

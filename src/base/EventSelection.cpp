@@ -1,9 +1,9 @@
-#include "base/EventSelection.h"
+#include "hitstream/base/EventSelection.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 namespace {

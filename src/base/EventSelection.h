@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/EventList.h"
+#include "hitstream/base/EventList.h"
 
 namespace hitstream {
 

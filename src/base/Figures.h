@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/Parameters.h"
+#include "hitstream/base/Parameters.h"
 
 namespace hitstream {
 

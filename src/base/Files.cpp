@@ -1,4 +1,4 @@
-#include "base/Files.h"
+#include "hitstream/base/Files.h"
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 namespace fs = std::filesystem;

@@ -1,6 +1,6 @@
-#include "base/Histogram.h"
+#include "hitstream/base/Histogram.h"
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 

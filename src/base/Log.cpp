@@ -1,10 +1,10 @@
-#include "base/Log.h"
+#include "hitstream/base/Log.h"
 
 #include <atomic>
 #include <cstdio>
 
-#include "base/LogVoice.h"
-#include "base/StatusLine.h"
+#include "hitstream/base/LogVoice.h"
+#include "hitstream/base/StatusLine.h"
 
 namespace hitstream {
 namespace {

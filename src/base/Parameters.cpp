@@ -1,4 +1,4 @@
-#include "base/Parameters.h"
+#include "hitstream/base/Parameters.h"
 
 namespace hitstream {
 

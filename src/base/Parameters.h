@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 

@@ -1,4 +1,4 @@
-#include "base/Version.h"
+#include "hitstream/base/Version.h"
 
 namespace hitstream {
 

@@ -5,12 +5,7 @@ else()
 endif()
 
 hitstream_layer(device
-  SOURCES Arena.cpp Batch.cpp CachingAllocator.cpp Context.cpp Deliver.cpp Device.cpp HostDriver.cpp Launcher.cpp
-          Queue.cpp Recorder.cpp Staging.cpp ${cuda_driver}
+  SOURCES Device.cpp HostDriver.cpp detail/Arena.cpp detail/Batch.cpp detail/CachingAllocator.cpp detail/Context.cpp
+    detail/Deliver.cpp detail/Launcher.cpp detail/Queue.cpp detail/Recorder.cpp detail/Staging.cpp ${cuda_driver}
   CUDA_SOURCES cuda/Deliver.cu
   USES Hitstream::kernel)
-
-# A library of its own, since only tests use it.
-hitstream_layer(simulator
-  SOURCES simulated/AddressSpace.cpp simulated/Machine.cpp simulated/Simulator.cpp
-  USES Hitstream::device)

@@ -1,4 +1,4 @@
-#include "device/Device.h"
+#include "hitstream/device/Device.h"
 
 namespace hitstream {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <memory>
 
-#include "device/CachingAllocator.h"
-#include "device/Queue.h"
+#include "hitstream/device/detail/CachingAllocator.h"
+#include "hitstream/device/detail/Queue.h"
 
 namespace hitstream {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "base/Error.h"
-#include "kernel/Kernel.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/kernel/Kernel.h"
 
 namespace hitstream {
 

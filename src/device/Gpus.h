@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "device/Driver.h"
+#include "hitstream/device/Driver.h"
 
 namespace hitstream {
 

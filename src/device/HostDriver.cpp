@@ -1,4 +1,4 @@
-#include "device/HostDriver.h"
+#include "hitstream/device/HostDriver.h"
 
 #include <chrono>
 #include <cstring>

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "device/Driver.h"
+#include "hitstream/device/Driver.h"
 
 namespace hitstream {
 

@@ -1,10 +1,11 @@
 hitstream_layer(framework
-  SOURCES Declarations.cpp Division.cpp ESProduct.cpp EventFeed.cpp EventProcessor.cpp Module.cpp Part.cpp
-          Poller.cpp Registry.cpp Schedule.cpp Slot.cpp Step.cpp Watchdog.cpp WorkerPool.cpp
-  USES Hitstream::device
+  SOURCES Declarations.cpp ESProduct.cpp EventProcessor.cpp Module.cpp Registry.cpp Step.cpp state/Part.cpp
+    detail/Division.cpp detail/EventFeed.cpp detail/Poller.cpp detail/Schedule.cpp detail/Slot.cpp detail/Watchdog.cpp
+    detail/WorkerPool.cpp
+  USES Hitstream::device Hitstream::io
   PRIVATE_USES TBB::tbb ${CMAKE_DL_LIBS})
 
 if(HITSTREAM_SANITIZE MATCHES "thread")
-  set_source_files_properties(WorkerPool.cpp PROPERTIES
+  set_source_files_properties(detail/WorkerPool.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS HITSTREAM_ANNOTATE_HANDOVERS)
 endif()

@@ -1,4 +1,4 @@
-#include "framework/Declarations.h"
+#include "hitstream/framework/Declarations.h"
 
 #include <cxxabi.h>
 

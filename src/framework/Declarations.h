@@ -11,8 +11,8 @@
 #include <typeindex>
 #include <vector>
 
-#include "framework/EventSetup.h"
-#include "framework/Job.h"
+#include "hitstream/framework/EventSetup.h"
+#include "hitstream/framework/ModuleConfig.h"
 
 namespace hitstream {
 

@@ -1,8 +1,8 @@
-#include "framework/ESProduct.h"
+#include "hitstream/framework/ESProduct.h"
 
 #include <algorithm>
 
-#include "device/Arena.h"
+#include "hitstream/device/detail/Arena.h"
 
 namespace hitstream::detail {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "device/Device.h"
+#include "hitstream/device/Device.h"
 
 namespace hitstream {
 

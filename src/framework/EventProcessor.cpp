@@ -1,4 +1,4 @@
-#include "framework/EventProcessor.h"
+#include "hitstream/framework/EventProcessor.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -6,13 +6,13 @@
 #include <limits>
 #include <mutex>
 
-#include "base/Log.h"
-#include "device/KernelFault.h"
-#include "framework/Division.h"
-#include "framework/InputCut.h"
-#include "framework/Poller.h"
-#include "framework/Watchdog.h"
-#include "framework/WorkerPool.h"
+#include "hitstream/base/Log.h"
+#include "hitstream/device/detail/KernelFault.h"
+#include "hitstream/framework/InputCut.h"
+#include "hitstream/framework/detail/Division.h"
+#include "hitstream/framework/detail/Poller.h"
+#include "hitstream/framework/detail/Watchdog.h"
+#include "hitstream/framework/detail/WorkerPool.h"
 
 namespace hitstream {
 namespace {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "framework/EventFeed.h"
-#include "framework/Slot.h"
+#include "hitstream/framework/detail/EventFeed.h"
+#include "hitstream/framework/detail/Slot.h"
 
 namespace hitstream {
 

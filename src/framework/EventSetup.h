@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "base/Error.h"
-#include "framework/ESProduct.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/framework/ESProduct.h"
 
 namespace hitstream {
 

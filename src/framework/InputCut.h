@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream {
 

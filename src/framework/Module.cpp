@@ -1,4 +1,4 @@
-#include "framework/Module.h"
+#include "hitstream/framework/Module.h"
 
 #include <charconv>
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "framework/Declarations.h"
-#include "framework/Step.h"
+#include "hitstream/framework/Declarations.h"
+#include "hitstream/framework/Step.h"
 
 namespace hitstream {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "device/Launcher.h"
-#include "framework/Event.h"
+#include "hitstream/device/detail/Launcher.h"
+#include "hitstream/framework/Event.h"
 
 namespace hitstream {
 

@@ -2,8 +2,8 @@
 
 // The one header that a plugin needs.
 
-#include "framework/Module.h"
-#include "framework/Registry.h"
+#include "hitstream/framework/Module.h"
+#include "hitstream/framework/Registry.h"
 
 /// Changes whenever a plugin must be compiled again.
 #define HITSTREAM_INTERFACE_VERSION 2

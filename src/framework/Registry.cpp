@@ -1,11 +1,11 @@
-#include "framework/Registry.h"
+#include "hitstream/framework/Registry.h"
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "framework/Plugin.h"
+#include "hitstream/framework/Plugin.h"
 
 namespace hitstream {
 namespace fs = std::filesystem;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "framework/Worker.h"
+#include "hitstream/framework/detail/Worker.h"
 
 namespace hitstream {
 

@@ -1,4 +1,4 @@
-#include "framework/Step.h"
+#include "hitstream/framework/Step.h"
 
 #include <algorithm>
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "device/Recorder.h"
-#include "framework/Declarations.h"
-#include "framework/Event.h"
+#include "hitstream/device/detail/Recorder.h"
+#include "hitstream/framework/Declarations.h"
+#include "hitstream/framework/Event.h"
 
 namespace hitstream {
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "kernel/Portable.h"
+#include "hitstream/kernel/Portable.h"
 
 namespace hitstream::atomic {
 

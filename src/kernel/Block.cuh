@@ -6,7 +6,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
 
-#include "kernel/Portable.h"
+#include "hitstream/kernel/Portable.h"
 
 namespace hitstream {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernel/Kernel.h"
+#include "hitstream/kernel/Kernel.h"
 
 namespace hitstream {
 

@@ -19,8 +19,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernel/Portable.h"
-#include "kernel/Views.h"
+#include "hitstream/kernel/Portable.h"
+#include "hitstream/kernel/Views.h"
 
 namespace hitstream {
 

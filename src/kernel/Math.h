@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "kernel/Scalar.h"
+#include "hitstream/kernel/Scalar.h"
 
 namespace hitstream::math {
 
@@ -12,6 +12,6 @@ inline constexpr double kPi = 3.14159265358979323846;
 inline constexpr double kSmallestNormal = std::numeric_limits<double>::min();
 inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
 
-#include "kernel/Elementary.inc"
+#include "hitstream/kernel/Elementary.inc"
 
 }  // namespace hitstream::math

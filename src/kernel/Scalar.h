@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernel/Portable.h"
+#include "hitstream/kernel/Portable.h"
 
 namespace hitstream::math {
 

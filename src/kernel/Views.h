@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernel/Portable.h"
+#include "hitstream/kernel/Portable.h"
 
 namespace hitstream {
 

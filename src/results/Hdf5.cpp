@@ -1,9 +1,9 @@
-#include "results/Hdf5.h"
+#include "hitstream/results/Hdf5.h"
 
 #include <memory>
 #include <string_view>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream::results {
 namespace {

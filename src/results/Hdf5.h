@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "results/Tables.h"
+#include "hitstream/results/Tables.h"
 
 namespace hitstream::results {
 

@@ -1,12 +1,12 @@
-#include "results/HistogramRecord.h"
+#include "hitstream/results/HistogramRecord.h"
 
 #include <charconv>
 #include <map>
 #include <sstream>
 
-#include "base/Checksum.h"
-#include "base/Error.h"
-#include "base/Files.h"
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Files.h"
 
 namespace hitstream::results {
 namespace {

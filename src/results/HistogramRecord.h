@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "results/Provenance.h"
+#include "hitstream/results/Provenance.h"
 
 namespace hitstream::results {
 

@@ -1,4 +1,4 @@
-#include "results/Provenance.h"
+#include "hitstream/results/Provenance.h"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,14 @@
 #include <set>
 #include <sstream>
 
-#include "base/Checksum.h"
-#include "base/Files.h"
-#include "base/Version.h"
-#include "pixel/BeamSpot.h"
-#include "pixel/CablingMap.h"
-#include "pixel/FedList.h"
-#include "pixel/Gains.h"
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/Version.h"
+#include "hitstream/phase1/CablingMap.h"
+#include "hitstream/phase1/FedList.h"
+#include "hitstream/phase1/Gains.h"
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::results {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/Coverage.h"
-#include "base/InputIdentity.h"
+#include "hitstream/base/Coverage.h"
+#include "hitstream/base/InputIdentity.h"
 
 namespace hitstream::results {
 

@@ -1,11 +1,11 @@
-#include "results/ResultReader.h"
+#include "hitstream/results/ResultReader.h"
 
 #include <algorithm>
 
-#include "base/ByteReader.h"
-#include "base/Coverage.h"
-#include "base/Error.h"
-#include "results/Hdf5.h"
+#include "hitstream/base/ByteReader.h"
+#include "hitstream/base/Coverage.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/results/Hdf5.h"
 
 namespace hitstream::results {
 namespace fs = std::filesystem;

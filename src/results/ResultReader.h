@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "results/Provenance.h"
-#include "results/Tables.h"
+#include "hitstream/results/Provenance.h"
+#include "hitstream/results/Tables.h"
 
 namespace hitstream::results {
 

@@ -1,4 +1,4 @@
-#include "results/ResultWriter.h"
+#include "hitstream/results/ResultWriter.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,8 +8,8 @@
 #include <span>
 #include <system_error>
 
-#include "base/Error.h"
-#include "results/Hdf5.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/results/Hdf5.h"
 
 namespace hitstream::results {
 namespace fs = std::filesystem;

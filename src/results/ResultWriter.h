@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "results/Provenance.h"
-#include "results/Tables.h"
+#include "hitstream/results/Provenance.h"
+#include "hitstream/results/Tables.h"
 
 namespace hitstream::results {
 

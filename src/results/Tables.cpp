@@ -1,11 +1,11 @@
-#include "results/Tables.h"
+#include "hitstream/results/Tables.h"
 
 #include <algorithm>
 #include <cstring>
 #include <functional>
 #include <span>
 
-#include "pixel/Lineage.h"
+#include "hitstream/tracker/Lineage.h"
 
 namespace hitstream::results {
 namespace {

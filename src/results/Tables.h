@@ -7,12 +7,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "pixel/Clusters.h"
-#include "pixel/Digis.h"
-#include "pixel/ExpectedCounts.h"
-#include "pixel/Fragment.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/phase1/Fragment.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::results {
 

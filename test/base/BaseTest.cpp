@@ -2,11 +2,11 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "base/ByteReader.h"
-#include "base/Error.h"
-#include "base/Files.h"
-#include "base/Histogram.h"
-#include "base/Parameters.h"
+#include "hitstream/base/ByteReader.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/base/Histogram.h"
+#include "hitstream/base/Parameters.h"
 #include "support/Catch.h"
 #include "support/Places.h"
 

@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "base/Log.h"
+#include "hitstream/base/Log.h"
 #include "support/Catch.h"
 #include "support/Platforms.h"
 

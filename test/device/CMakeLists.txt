@@ -1,1 +1,1 @@
-hitstream_test(device SOURCES AllocatorTest.cpp SimulatorTest.cpp USES Hitstream::simulator)
+hitstream_test(device SOURCES AllocatorTest.cpp SimulatorTest.cpp USES test_simulator)

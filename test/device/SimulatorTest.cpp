@@ -4,8 +4,8 @@
 #include <set>
 #include <thread>
 
-#include "device/simulated/Simulator.h"
 #include "support/Catch.h"
+#include "support/simulated/Simulator.h"
 
 namespace hitstream::test {
 namespace {

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "framework/Kernels.h"
-#include "framework/OrderedSink.h"
+#include "hitstream/framework/state/OrderedSink.h"
 #include "support/Places.h"
 
 namespace hitstream::test {

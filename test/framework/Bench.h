@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/EventProcessor.h"
+#include "hitstream/framework/EventProcessor.h"
 #include "support/Platforms.h"
 
 namespace hitstream::test {

@@ -1,7 +1,7 @@
 hitstream_test(framework
   SOURCES Bench.cpp ConditionsTest.cpp FailureTest.cpp ScheduleTest.cpp SchedulerTest.cpp SharingTest.cpp
   CUDA_SOURCES Kernels.cu
-  USES Hitstream::framework Hitstream::simulator)
+  USES Hitstream::framework test_simulator)
 
 foreach(source IN ITEMS Outdated Sound)
   string(TOLOWER ${source} name)

@@ -5,7 +5,7 @@
 
 #include "framework/Bench.h"
 #include "framework/Kernels.h"
-#include "framework/OrderedSink.h"
+#include "hitstream/framework/state/OrderedSink.h"
 #include "support/Catch.h"
 
 namespace hitstream::test {

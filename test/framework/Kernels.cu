@@ -1,5 +1,5 @@
 #include "framework/Kernels.h"
-#include "kernel/Entry.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::test {
 namespace {

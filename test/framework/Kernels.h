@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernel/Kernel.h"
+#include "hitstream/kernel/Kernel.h"
 
 namespace hitstream::test {
 

@@ -29,7 +29,8 @@ endfunction()
 function(_hitstream_link_instrumented target file flag objects)
   list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_LINKER_FILE:\\0>" OUTPUT_VARIABLE libraries)
   add_custom_command(OUTPUT ${file} DEPENDS ${objects} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM
-    COMMAND ${fuzz_compiler} ${flag} ${objects} ${libraries} $<TARGET_LINKER_FILE:Hitstream::base>
+    COMMAND ${fuzz_compiler} ${flag} ${objects} ${libraries} $<TARGET_LINKER_FILE:Hitstream::tracker>
+      $<TARGET_LINKER_FILE:Hitstream::io> $<TARGET_LINKER_FILE:Hitstream::base>
       $<TARGET_LINKER_FILE:fmt::fmt> -Wl,-rpath,${PROJECT_BINARY_DIR}/lib -o ${file})
   add_custom_target(${target} DEPENDS ${file})
 endfunction()
@@ -56,19 +57,19 @@ function(hitstream_fuzzer name)
 endfunction()
 
 file(WRITE ${fuzz_directory}/runs.txt "")
-hitstream_fuzzer(RawFile RUNS 8000 TESTS src/pixel/RawFile.cpp src/pixel/Fragment.cpp src/base/ByteReader.cpp)
-hitstream_fuzzer(RawStream RUNS 300 TESTS src/pixel/InputStream.cpp src/pixel/RawIndex.cpp src/pixel/RawReader.cpp
-  USES Hitstream::pixel hitstream_zstd ZLIB::ZLIB)
-hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/pixel/BeamSpot.cpp src/pixel/FedList.cpp src/pixel/ExpectedCounts.cpp)
-hitstream_fuzzer(Conditions RUNS 600 TESTS src/pixel/CablingMap.cpp src/pixel/Gains.cpp src/pixel/Geometry.cpp
-  USES test_chain Hitstream::simulation Hitstream::pixel)
+hitstream_fuzzer(RawFile RUNS 8000 TESTS src/phase1/RawFile.cpp src/phase1/Fragment.cpp src/base/ByteReader.cpp)
+hitstream_fuzzer(RawStream RUNS 300 TESTS src/io/InputStream.cpp src/phase1/RawIndex.cpp src/phase1/RawReader.cpp
+  USES Hitstream::phase1 hitstream_zstd ZLIB::ZLIB)
+hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/tracker/BeamSpot.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp)
+hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
+  USES test_chain Hitstream::generator Hitstream::phase1)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
-hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/app/tool/compare/CsvFolder.cpp src/app/tool/compare/LineReader.cpp
+hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/LineReader.cpp
   USES ZLIB::ZLIB)
-hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/pixel/HitsFile.cpp src/base/TextTable.cpp)
-hitstream_fuzzer(JobFile RUNS 10000 TESTS src/app/run/JobFile.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
+hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/phase1/HitsFile.cpp src/io/TextTable.cpp)
+hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/JobFile.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Reconstruction RUNS 500
-  USES test_chain Hitstream::simulation Hitstream::pixel Hitstream::framework Hitstream::device)
+  USES test_chain Hitstream::generator Hitstream::phase1 Hitstream::framework Hitstream::device)
 
 # The fuzzer of the reconstruction loads these in place of the standard plugins. The fits are left as they are: they
 # have hardly a branch to follow, and take minutes to instrument.
@@ -81,7 +82,7 @@ foreach(plugin raw-to-cluster rechit ntuplet vertex)
   _hitstream_instrument(objects plugin_${plugin} ${sources})
   list(APPEND objects "$<FILTER:$<TARGET_OBJECTS:plugin_${plugin}>,INCLUDE,${uninstrumented}>")
   _hitstream_link_instrumented(instrumented_${plugin} ${fuzz_directory}/${plugin}.so -shared "${objects}"
-    Hitstream::pixel Hitstream::framework Hitstream::device hwy::hwy)
+    Hitstream::phase1 Hitstream::framework Hitstream::device hwy::hwy)
   add_dependencies(instrumented_${plugin} plugin_${plugin})
   add_dependencies(fuzzer_Reconstruction instrumented_${plugin})
 endforeach()

@@ -1,4 +1,4 @@
-#include "base/EventList.h"
+#include "hitstream/base/EventList.h"
 
 #include <algorithm>
 

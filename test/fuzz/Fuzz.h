@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <string_view>
 
-#include "base/Error.h"
-#include "base/Files.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Files.h"
 
 namespace hitstream::test {
 

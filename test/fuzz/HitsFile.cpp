@@ -1,6 +1,6 @@
 // A user's table of hits.
 
-#include "pixel/HitsFile.h"
+#include "hitstream/phase1/HitsFile.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // Job files, and the values of --set.
 
-#include "app/run/JobFile.h"
+#include "hitstream/job/JobFile.h"
 
 #include "fuzz/Fuzz.h"
 

@@ -1,7 +1,7 @@
-#include "pixel/RawFile.h"
+#include "hitstream/phase1/RawFile.h"
 
 #include "fuzz/Fuzz.h"
-#include "pixel/Fragment.h"
+#include "hitstream/phase1/Fragment.h"
 
 namespace hitstream::test {
 

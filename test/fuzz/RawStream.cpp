@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "fuzz/Fuzz.h"
-#include "pixel/RawIndex.h"
+#include "hitstream/phase1/RawIndex.h"
 
 namespace hitstream::test {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "fuzz/Fuzz.h"
+#include "hitstream/generator/EventGenerator.h"
 #include "plugins/support/Oracles.h"
 #include "plugins/support/RawEvents.h"
 #include "plugins/support/Toy.h"
-#include "simulation/Simulator.h"
 
 namespace hitstream::test {
 namespace {
@@ -55,7 +55,7 @@ void apply(const Edit& edit, Fragment& fragment) {
 struct Bench {
   /// The instrumented plugins lie beside the fuzzer.
   Execution execution{.allocator = {.caching = false, .poison = true}, .plugins = programDirectory()};
-  simulation::Simulator simulator{toyDetector()};
+  generator::EventGenerator simulator{toyDetector()};
   std::array<Settings, 2> settings{
       Settings{},
       {.clusters = {{"layer1ClusterThreshold", 0}, {"clusterThreshold", 0}},
@@ -66,9 +66,9 @@ struct Bench {
   std::array<std::vector<Fragment>, 2> events{fragmentsOf({{1200, {}}, {1206, {}}, {1315, {}}}), collision()};
 
   std::vector<Fragment> collision() const {
-    const simulation::Event event = simulator.simulate(1, 1, 0);
+    const generator::Event event = simulator.simulate(1, 1, 0);
     std::vector<LitPixel> pixels;
-    for (const simulation::Pixel& lit : event.pixels) pixels.push_back({lit.module, lit.row, lit.column, lit.adc});
+    for (const generator::Pixel& lit : event.pixels) pixels.push_back({lit.module, lit.row, lit.column, lit.adc});
     return fragmentsOf(payloadsOf(simulator.conditions(), pixels));
   }
 };

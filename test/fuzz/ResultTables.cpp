@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "app/tool/compare/CsvFolder.h"
 #include "fuzz/Fuzz.h"
+#include "hitstream/cli/tools/compare/CsvFolder.h"
 
 namespace hitstream::test {
 

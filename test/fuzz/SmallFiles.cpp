@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "fuzz/Fuzz.h"
-#include "pixel/BeamSpot.h"
-#include "pixel/ExpectedCounts.h"
-#include "pixel/FedFormat.h"
-#include "pixel/FedList.h"
+#include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/phase1/FedFormat.h"
+#include "hitstream/phase1/FedList.h"
+#include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::test {
 using namespace pixel;

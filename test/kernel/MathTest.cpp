@@ -1,6 +1,6 @@
 #include <random>
 
-#include "kernel/Math.h"
+#include "hitstream/kernel/Math.h"
 #include "support/Catch.h"
 
 namespace hitstream::test {

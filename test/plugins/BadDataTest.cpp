@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "hitstream/generator/EventGenerator.h"
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
 #include "plugins/support/RawEvents.h"
 #include "plugins/support/Toy.h"
-#include "simulation/Simulator.h"
 
 namespace hitstream::test {
 namespace {
@@ -21,17 +21,17 @@ constexpr unsigned kFedsFirstModule = 96;
 /// A valid address outside layer 1, with an ADC value of 100.
 constexpr unsigned kAddress = 2 << 16 | 100 << 8 | 100;
 
-const simulation::Simulator& simulator() {
-  static const simulation::Simulator kSimulator(toyDetector());
+const generator::EventGenerator& simulator() {
+  static const generator::EventGenerator kSimulator(toyDetector());
   return kSimulator;
 }
 
 const Detector& detector() { return simulator().conditions(); }
 
 Pixels collisions(std::uint64_t number, double pileup) {
-  const simulation::Event event = simulator().simulate(1, number, pileup);
+  const generator::Event event = simulator().simulate(1, number, pileup);
   Pixels pixels;
-  for (const simulation::Pixel& lit : event.pixels) pixels.push_back({lit.module, lit.row, lit.column, lit.adc});
+  for (const generator::Pixel& lit : event.pixels) pixels.push_back({lit.module, lit.row, lit.column, lit.adc});
   return pixels;
 }
 

@@ -3,7 +3,7 @@ add_library(test_chain STATIC
   support/Chain.cpp support/HitOracle.cpp support/Outcome.cpp support/RawEvents.cpp support/Toy.cpp
   support/TrackOracle.cpp support/VertexOracle.cpp)
 target_include_directories(test_chain PUBLIC ${PROJECT_SOURCE_DIR}/test)
-target_link_libraries(test_chain PUBLIC Hitstream::framework Hitstream::simulation)
+target_link_libraries(test_chain PUBLIC Hitstream::framework Hitstream::generator)
 add_dependencies(test_chain plugin_raw-to-cluster plugin_rechit plugin_ntuplet plugin_vertex
   plugin_refinement plugin_transfer)
 

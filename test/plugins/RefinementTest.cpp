@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "hitstream/generator/EventGenerator.h"
+#include "hitstream/generator/NominalDetector.h"
 #include "plugins/support/Backends.h"
 #include "plugins/support/Toy.h"
-#include "simulation/NominalDetector.h"
-#include "simulation/Simulator.h"
 
 namespace hitstream::test {
 namespace {
@@ -130,7 +130,7 @@ BACKEND_TEST("the mixture does not depend on the order of the tracks") {
 }
 
 BACKEND_TEST("refined events give the same bytes in batches, and in poisoned memory") {
-  const simulation::Simulator simulator(simulation::buildDetector(simulation::nominalDescription()));
+  const generator::EventGenerator simulator(generator::buildDetector(generator::nominalDescription()));
   std::vector<RawBytes> events;
   for (const double pileup : {50., 0., backend == Backend::Cpu ? 10. : 200.}) {
     const std::uint64_t number = events.size() + 1;

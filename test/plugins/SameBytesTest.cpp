@@ -1,11 +1,11 @@
 // Full events give the same bytes, however and wherever they are run.
 
-#include "pixel/RawFile.h"
+#include "hitstream/generator/EventGenerator.h"
+#include "hitstream/generator/NominalDetector.h"
+#include "hitstream/phase1/RawFile.h"
 #include "plugins/support/Backends.h"
 #include "plugins/support/Oracles.h"
 #include "plugins/support/Targets.h"
-#include "simulation/NominalDetector.h"
-#include "simulation/Simulator.h"
 #include "support/Places.h"
 
 namespace hitstream::test {
@@ -18,7 +18,7 @@ struct Sample {
 
 /// One event for each pile-up.
 Sample generated(std::initializer_list<double> pileups) {
-  const simulation::Simulator simulator(simulation::buildDetector(simulation::nominalDescription()));
+  const generator::EventGenerator simulator(generator::buildDetector(generator::nominalDescription()));
   Sample sample{simulator.conditions(), {}};
   for (const double pileup : pileups) {
     const std::uint64_t number = sample.events.size() + 1;

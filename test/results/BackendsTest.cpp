@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "base/Files.h"
-#include "device/Gpus.h"
+#include "hitstream/base/Files.h"
+#include "hitstream/device/Gpus.h"
 #include "support/Catch.h"
 #include "support/Places.h"
 

@@ -1,10 +1,10 @@
-#include "pixel/HitsFile.h"
+#include "hitstream/phase1/HitsFile.h"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-#include "base/Error.h"
+#include "hitstream/base/Error.h"
 #include "support/Catch.h"
 
 namespace hitstream::pixel {

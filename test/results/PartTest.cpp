@@ -5,10 +5,10 @@
 #include <random>
 #include <set>
 
-#include "base/Coverage.h"
-#include "base/Error.h"
-#include "base/Histogram.h"
-#include "framework/Part.h"
+#include "hitstream/base/Coverage.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Histogram.h"
+#include "hitstream/framework/state/Part.h"
 #include "support/Catch.h"
 #include "support/Places.h"
 

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "base/Error.h"
-#include "base/Files.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/base/Files.h"
 #include "support/Catch.h"
 
 namespace hitstream::test {

@@ -1,14 +1,14 @@
 #pragma once
 
-// The three kinds of device that a test of the runtime can have. Link Hitstream::simulator.
+// The three kinds of device that a test of the runtime can have. Link test_simulator.
 
 #include <cstdint>
 #include <memory>
 
-#include "device/Device.h"
-#include "device/Gpus.h"
-#include "device/HostDriver.h"
-#include "device/simulated/Simulator.h"
+#include "hitstream/device/Device.h"
+#include "hitstream/device/Gpus.h"
+#include "hitstream/device/HostDriver.h"
+#include "support/simulated/Simulator.h"
 
 namespace hitstream::test {
 

@@ -9,7 +9,7 @@ using Listener = Catch::EventListenerBase;
 using Listener = Catch::TestEventListenerBase;
 #endif
 
-#include "base/Log.h"
+#include "hitstream/base/Log.h"
 #include "support/Catch.h"
 
 namespace {

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "base/Error.h"
-#include "device/Gpus.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/device/Gpus.h"
 
 namespace hitstream {
 namespace {

@@ -1,6 +1,6 @@
-#include "device/Deliver.h"
-#include "kernel/Block.cuh"
-#include "kernel/Entry.cuh"
+#include "hitstream/device/detail/Deliver.h"
+#include "hitstream/kernel/Block.cuh"
+#include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream {
 namespace {

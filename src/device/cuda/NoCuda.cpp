@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 
-#include "base/Error.h"
-#include "device/Gpus.h"
-#include "device/Profiler.h"
+#include "hitstream/base/Error.h"
+#include "hitstream/device/Gpus.h"
+#include "hitstream/device/detail/Profiler.h"
 
 namespace hitstream {
 namespace {

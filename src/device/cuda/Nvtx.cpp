@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "device/Profiler.h"
+#include "hitstream/device/detail/Profiler.h"
 
 namespace hitstream::profiler {
 

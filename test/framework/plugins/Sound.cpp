@@ -1,4 +1,4 @@
-#include "framework/Plugin.h"
+#include "hitstream/framework/Plugin.h"
 
 namespace hitstream::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/Gpus.h"
+#include "hitstream/device/Gpus.h"
 #include "plugins/support/Chain.h"
 #include "support/Catch.h"
 

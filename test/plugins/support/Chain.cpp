@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "device/Gpus.h"
-#include "device/HostDriver.h"
-#include "framework/EventProcessor.h"
-#include "framework/Registry.h"
-#include "pixel/RawFile.h"
+#include "hitstream/device/Gpus.h"
+#include "hitstream/device/HostDriver.h"
+#include "hitstream/framework/EventProcessor.h"
+#include "hitstream/framework/Registry.h"
+#include "hitstream/phase1/RawFile.h"
 
 namespace hitstream::test {
 namespace {

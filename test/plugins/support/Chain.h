@@ -7,15 +7,15 @@
 #include <variant>
 #include <vector>
 
-#include "base/Parameters.h"
-#include "device/CachingAllocator.h"
-#include "device/Launcher.h"
+#include "hitstream/base/Parameters.h"
+#include "hitstream/device/detail/CachingAllocator.h"
+#include "hitstream/device/detail/Launcher.h"
+#include "hitstream/generator/Conditions.h"
 #include "plugins/support/Outcome.h"
-#include "simulation/Conditions.h"
 
 namespace hitstream::test {
 
-using Detector = simulation::Conditions;
+using Detector = generator::Conditions;
 
 /// One event in the form of raw.bin.
 using RawBytes = std::string;

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "pixel/RawFile.h"
+#include "hitstream/phase1/RawFile.h"
 #include "plugins/support/Oracles.h"
 
 namespace hitstream::test {

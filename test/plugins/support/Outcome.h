@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "pixel/Clusters.h"
-#include "pixel/Digis.h"
-#include "pixel/Fragment.h"
-#include "pixel/Tracks.h"
-#include "pixel/Vertices.h"
+#include "hitstream/phase1/Clusters.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/Fragment.h"
+#include "hitstream/tracker/Tracks.h"
+#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::test {
 

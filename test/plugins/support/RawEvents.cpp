@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "simulation/ByteWriter.h"
+#include "hitstream/generator/ByteWriter.h"
 
 namespace hitstream::test {
 namespace {
@@ -50,7 +50,7 @@ std::vector<Fragment> fragmentsOf(const Payloads& payloads) {
 }
 
 RawBytes rawEvent(const std::vector<Fragment>& fragments) {
-  simulation::ByteWriter writer;
+  generator::ByteWriter writer;
   writer.write(static_cast<std::uint32_t>(fragments.size()));
   for (const Fragment& fragment : fragments) {
     writer.write(fragment.fedId, static_cast<std::uint32_t>(fragment.words.size() * sizeof(std::uint64_t)));

@@ -4,12 +4,12 @@
 
 #include <functional>
 
+#include "hitstream/generator/Random.h"
 #include "plugins/support/Chain.h"
-#include "simulation/Random.h"
 
 namespace hitstream::test {
 
-using simulation::Random;
+using generator::Random;
 
 /// GeV of pT for each cm of radius.
 inline constexpr double kField = 0.0114256972711507;

@@ -1,3 +1,0 @@
-#include "app/run/Run.h"
-
-int main(int argc, char** argv) { return hitstream::runProgram(hitstream::Program::Serial, argc, argv); }

@@ -1,0 +1,2 @@
+#pragma once
+#include "hitstream/framework/EventProcessor.h"

@@ -1,0 +1,1 @@
+#include "hitstream/kernel/Lanes.inc"

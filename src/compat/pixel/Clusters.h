@@ -1,0 +1,2 @@
+#pragma once
+#include "hitstream/phase1/Clusters.h"

@@ -1,0 +1,3 @@
+#pragma once
+#include "hitstream/phase1/RawIndex.h"
+#include "pixel/RawReader.h"

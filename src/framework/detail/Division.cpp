@@ -1,0 +1,65 @@
+#include "hitstream/framework/detail/Division.h"
+
+#include <fstream>
+
+#include "hitstream/base/Files.h"
+#include "hitstream/framework/state/Divisible.h"
+
+namespace hitstream {
+namespace {
+constexpr const char* kTallyFileName = "tally";
+}  // namespace
+
+Division::Division(const Schedule& schedule, bool gathers) : modules_(schedule.nodes().size()) {
+  for (std::size_t i = 0; i < modules_; ++i) {
+    const Schedule::Node& node = schedule.nodes()[i];
+    if (auto* module = dynamic_cast<Divisible*>(&node.worker().module())) {
+      members_.push_back({module, node.label(), std::to_string(i)});
+    } else if (node.worker().hasFinish()) {
+      throw InputError(
+          "module '{}' cannot be part of a job that is done in ranges: its type {} has a finish(), which would miss "
+          "the events of other processes. Derive it from Divisible too, with empty functions if finish() only tidies",
+          node.label(), node.instance.declarations->config.type);
+    }
+  }
+  for (const Member& member : members_) member.module->divide(gathers);
+}
+
+void Division::forEach(void (Divisible::*call)(const std::filesystem::path&),
+                       const std::filesystem::path& folder) const {
+  for (const Member& member : members_) {
+    try {
+      (member.module->*call)(folder / member.folder);
+    } catch (...) {
+      rethrowWithContext(fmt::format("module '{}'", member.label));
+    }
+  }
+}
+
+void Division::beginRange(const std::filesystem::path& folder) const {
+  for (const Member& member : members_) makeDirectory(folder / member.folder);
+  forEach(&Divisible::beginRange, folder);
+}
+
+void Division::endRange(const std::filesystem::path& folder, const Tally& tally) const {
+  forEach(&Divisible::endRange, folder);
+  std::string text = fmt::format("{} {} {}\n", tally.events, tally.refused, tally.redone);
+  for (std::size_t i = 0; i < modules_; ++i) {
+    text += i < tally.passed.size() ? fmt::format("{} {}\n", tally.passed[i], tally.rejected[i]) : "0 0\n";
+  }
+  OutputFile file(folder / kTallyFileName);
+  file.write(text);
+  file.commit();
+}
+
+Tally Division::gather(const std::filesystem::path& folder) const {
+  Tally tally{.passed = std::vector<std::uint64_t>(modules_), .rejected = std::vector<std::uint64_t>(modules_)};
+  std::ifstream file(folder / kTallyFileName);
+  file >> tally.events >> tally.refused >> tally.redone;
+  for (std::size_t i = 0; i < modules_; ++i) file >> tally.passed[i] >> tally.rejected[i];
+  if (!file) throw InputError("{} is missing or damaged", (folder / kTallyFileName).string());
+  forEach(&Divisible::gather, folder);
+  return tally;
+}
+
+}  // namespace hitstream

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "hitstream/framework/Registry.h"
+
+namespace hitstream {
+
+/// The modules of a job, constructed, wired and put in an order in which each follows those that it takes from.
+class Schedule {
+ public:
+  struct Node {
+    Instance instance;
+    /// Earlier nodes: those that give this one's inputs and conditions, and the filters before it.
+    std::vector<unsigned> after{};
+    std::vector<const Port*> outputs{};
+
+    Worker& worker() const { return *instance.worker; }
+    const std::string& label() const { return instance.label(); }
+    bool isObserver() const { return outputs.empty() && !worker().isFilter(); }
+  };
+
+  struct CapacityOwner {
+    const CapacityInfo* capacity;
+    const Node* node;
+  };
+
+  /// Throws InputError, naming the modules, for a missing input, a product that is written twice, or a cycle.
+  Schedule(const Registry& registry, const Job& job, unsigned slots);
+  Schedule(const Schedule&) = delete;
+  Schedule& operator=(const Schedule&) = delete;
+  ~Schedule() = default;
+
+  std::span<const Node> nodes() const { return nodes_; }
+  Source& source() const { return *source_; }
+  unsigned productCount() const { return productCount_; }
+  /// By Room::id.
+  std::span<const CapacityOwner> capacities() const { return capacities_; }
+
+  /// Calls begin() of each module, in order.
+  void begin() const;
+
+ private:
+  void wire();
+  void sort();
+  [[noreturn]] void refuseCycle(const std::vector<bool>& placed) const;
+  void index();
+
+  std::vector<Node> nodes_;
+  /// After the nodes, so that conditions are freed first.
+  EventSetup setup_;
+  Source* source_ = nullptr;
+  unsigned productCount_ = 0;
+  std::vector<CapacityOwner> capacities_;
+};
+
+}  // namespace hitstream

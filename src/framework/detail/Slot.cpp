@@ -1,0 +1,321 @@
+#include "hitstream/framework/detail/Slot.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "hitstream/base/Log.h"
+
+namespace hitstream {
+namespace {
+
+Tally emptyTally(std::size_t modules) {
+  return {0, 0, 0, std::vector<std::uint64_t>(modules), std::vector<std::uint64_t>(modules)};
+}
+
+}  // namespace
+
+Tally& Tally::operator+=(const Tally& other) {
+  events += other.events;
+  refused += other.refused;
+  redone += other.redone;
+  passed.resize(other.passed.size());
+  rejected.resize(other.rejected.size());
+  for (std::size_t i = 0; i < passed.size(); ++i) {
+    passed[i] += other.passed[i];
+    rejected[i] += other.rejected[i];
+  }
+  return *this;
+}
+
+enum class Slot::State : std::uint8_t {
+  Waiting,
+  Acquired,  ///< produce is due: after a download, or, for an observer, once the event is final
+  Done,
+  Hidden,  ///< behind a filter that rejected the event
+};
+
+/// One event of the batch, with how far each module has come.
+class Slot::Lane : public Step {
+ public:
+  Lane(BatchResources& resources, unsigned slot, const Schedule& schedule)
+      : Step(resources, slot, schedule.productCount()), states(schedule.nodes().size()) {
+    for (std::size_t i = 0; i < states.size(); ++i) acquired.emplace_back(nullptr, nullptr);
+  }
+
+  using Step::assign;
+  using Step::discard;
+  using Step::grow;
+  using Step::has;
+  using Step::overflow;
+  using Step::setOrigin;
+  using Step::takeAwaited;
+
+  void forget() {
+    for (Boxed& value : acquired) value.reset();
+    clear();
+    rejectedBy.reset();
+    std::ranges::fill(states, State::Waiting);
+  }
+
+  std::vector<State> states;
+  std::vector<Boxed> acquired;
+  std::optional<unsigned> rejectedBy;
+  /// Why the event is refused. It outlasts attempts.
+  std::optional<std::string> refusal;
+  /// Whether a module with outputs, or a filter, waits for a download.
+  bool unfinished = false;
+};
+
+Slot::Slot(unsigned index, Device& device, const Schedule& schedule, unsigned batchSize, LaunchOptions options,
+           std::span<Monitor* const> monitors)
+    : index_(index),
+      schedule_(schedule),
+      options_(options),
+      monitors_(monitors),
+      batch_(device, batchSize, options),
+      tally_(emptyTally(schedule.nodes().size())) {
+  for (unsigned i = 0; i < batchSize; ++i)
+    lanes_.push_back(std::make_unique<Lane>(batch_.resources(), index, schedule));
+}
+
+Slot::~Slot() = default;
+
+void Slot::start(std::span<const EventId> events) {
+  events_.assign(events.begin(), events.end());
+  recorders_.clear();
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    lanes_[i]->assign(events[i]);
+    lanes_[i]->refusal.reset();
+    recorders_.push_back(lanes_[i].get());
+  }
+  begun_ = suspended_ = observed_ = false;
+  currentEvent_.store(events.front().number, std::memory_order_relaxed);
+  for (Monitor* monitor : monitors_) monitor->eventsBegan(index_, events_);
+}
+
+void Slot::beginAttempt() {
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    lanes_[i]->forget();
+    lanes_[i]->unfinished = !lanes_[i]->refusal;
+  }
+  try {
+    batch_.reset(recorders_);
+  } catch (...) {
+    rethrowForDevice();
+  }
+  begun_ = true;
+}
+
+Slot::Progress Slot::advance() {
+  if (std::exchange(suspended_, false)) {
+    for (Monitor* monitor : monitors_) monitor->resumed(index_);
+  }
+  const auto lanes = std::span(lanes_).first(events_.size());
+  while (true) {
+    if (!begun_ || handleOverflows()) beginAttempt();
+    if (observed_) break;
+    if (std::ranges::any_of(lanes, [](const auto& lane) { return lane->unfinished; })) {
+      for (const auto& lane : lanes) runReadySteps(*lane);
+    } else {
+      observed_ = true;
+      for (const auto& lane : lanes) observe(*lane);
+    }
+    if (submit()) return Progress::Suspended;
+  }
+  end();
+  return Progress::Finished;
+}
+
+void Slot::runReadySteps(Lane& lane) {
+  if (!std::exchange(lane.unfinished, false)) return;
+  const auto nodes = schedule_.nodes();
+  // All that an observer can give is a condition, which it does before the first event.
+  const auto hasGiven = [&](unsigned other) { return lane.states[other] == State::Done || nodes[other].isObserver(); };
+  for (unsigned i = 0; i < nodes.size() && !lane.refusal; ++i) {
+    const Schedule::Node& node = nodes[i];
+    State& state = lane.states[i];
+    if (!node.worker().seesEvents()) state = State::Done;
+    if (state == State::Waiting) {
+      if (!std::ranges::all_of(node.after, hasGiven)) continue;
+      state = State::Acquired;
+      if (node.worker().hasAcquire()) runStep(lane, i, true);
+      if (lane.takeAwaited()) {
+        lane.unfinished = lane.unfinished || !node.isObserver();
+        continue;
+      }
+    }
+    if (state != State::Acquired || node.isObserver() || lane.refusal) continue;
+    state = State::Done;
+    runStep(lane, i, false);
+  }
+  if (lane.refusal) lane.unfinished = false;
+}
+
+void Slot::runStep(Lane& lane, unsigned module, bool isAcquire) {
+  const Schedule::Node& node = schedule_.nodes()[module];
+  const StepInfo info{index_, lane.event(), module, node.label(), isAcquire};
+  lane.setOrigin(node.label().c_str());
+  currentEvent_.store(lane.event().number, std::memory_order_relaxed);
+  setPosition(node.label().c_str());
+  for (Monitor* monitor : monitors_) monitor->stepBegan(info);
+  const auto endStep = [&] {
+    for (Monitor* monitor : monitors_) monitor->stepEnded(info);
+    setPosition(nullptr);
+  };
+  try {
+    callModule(lane, module, isAcquire);
+  } catch (...) {
+    // The job may go on, if this is a shortage of memory.
+    endStep();
+    rethrowWithContext(fmt::format("event {}, module '{}'", lane.event().number, node.label()));
+  }
+  endStep();
+}
+
+void Slot::callModule(Lane& lane, unsigned module, bool isAcquire) {
+  const Schedule::Node& node = schedule_.nodes()[module];
+  try {
+    if (isAcquire) {
+      lane.acquired[module] = node.worker().acquire(lane);
+    } else if (lane.refusal || lane.states[module] == State::Hidden) {
+      node.worker().skip(lane, lane.refusal ? Skipped::Refused : Skipped::Rejected);
+    } else {
+      if (!node.worker().produce(lane, lane.acquired[module].get())) {
+        lane.rejectedBy = module;
+        std::fill(lane.states.begin() + module + 1, lane.states.end(), State::Hidden);
+      }
+      if (lane.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
+      for (const Port* output : node.outputs) {
+        if (!lane.has(*output) && lane.rejectedBy != module) throw Error("the output '{}' was not put", output->name);
+      }
+    }
+  } catch (const EventRefused& refusal) {
+    if (observed_) throw Error("an observer's produce() is too late to refuse an event: {}", refusal.what());
+    lane.refusal = fmt::format("by module '{}': {}", node.label(), refusal.what());
+    lane.discard();
+  }
+}
+
+void Slot::observe(Lane& lane) {
+  if (lane.refusal) report("Event {} is refused {}", lane.event().number, *lane.refusal);
+  const auto nodes = schedule_.nodes();
+  for (unsigned i = 0; i < nodes.size(); ++i) {
+    if (nodes[i].isObserver() && nodes[i].worker().seesEvents()) runStep(lane, i, false);
+  }
+}
+
+bool Slot::submit() {
+  try {
+    suspended_ = batch_.submit(recorders_);
+  } catch (...) {
+    rethrowForDevice();
+  }
+  if (suspended_) {
+    for (Monitor* monitor : monitors_) monitor->suspended(index_);
+  }
+  return suspended_;
+}
+
+bool Slot::deviceFinished(bool thorough) {
+  try {
+    if (batch_.finished()) return true;
+    if (thorough) batch_.checkHealth();
+    return false;
+  } catch (...) {
+    rethrowForDevice();
+  }
+}
+
+bool Slot::handleOverflows() {
+  bool redo = false;
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    Lane& lane = *lanes_[i];
+    const EventStatus* status = lane.overflow();
+    if (status == nullptr || lane.refusal) continue;
+    if (observed_) throw Error("event {}: a kernel of an observer's produce() ran out of room", lane.event().number);
+    if (std::ranges::all_of(status->needed, [](std::uint32_t needed) { return needed == 0; })) {
+      // Another attempt would go the same way, for ever.
+      throw Error("event {}: a kernel ran out of room, but asked for none", lane.event().number);
+    }
+    for (const auto& [capacity, node] : schedule_.capacities()) {
+      try {
+        if (status->needed[capacity->id] != 0) lane.grow(*capacity, status->needed[capacity->id]);
+      } catch (const EventRefused& refusal) {
+        lane.refusal = fmt::format("by module '{}': {}", node->label(), refusal.what());
+        lane.unfinished = false;
+      }
+    }
+    if (!lane.refusal) {
+      redo = true;
+      ++tally_.redone;
+    }
+  }
+  return redo;
+}
+
+void Slot::end() {
+  if (options_.timed) {
+    batch_.resources().launcher.takeTimes([this](const KernelTime& time) {
+      for (Monitor* monitor : monitors_) monitor->kernelRan(index_, time);
+    });
+  }
+  const auto nodes = schedule_.nodes();
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    Lane& lane = *lanes_[i];
+    ++tally_.events;
+    tally_.refused += lane.refusal ? 1 : 0;
+    for (unsigned module = 0; module < nodes.size() && !lane.refusal; ++module) {
+      if (lane.states[module] != State::Done || !nodes[module].worker().isFilter()) continue;
+      ++(lane.rejectedBy == module ? tally_.rejected : tally_.passed)[module];
+    }
+    lane.forget();
+  }
+  for (Monitor* monitor : monitors_) monitor->eventsEnded(index_, events_);
+  retire();
+  currentEvent_.store(0, std::memory_order_relaxed);
+  setPosition(nullptr);
+}
+
+void Slot::retire() {
+  // After a failure the source is asked for the events that are left here, so these must not include a retired one.
+  auto next = events_.begin();
+  try {
+    while (next != events_.end()) schedule_.source().retire(*next++);
+  } catch (...) {
+    const std::uint64_t number = std::prev(next)->number;
+    events_.erase(events_.begin(), next);
+    rethrowWithContext(fmt::format("event {}, module '{}'", number, schedule_.source().label()));
+  }
+  events_.clear();
+}
+
+void Slot::abandon() {
+  for (const auto& lane : lanes_) lane->forget();
+  batch_.resources().launcher.discardTimes();
+  batch_.releaseMemory();
+  events_.clear();
+  currentEvent_.store(0, std::memory_order_relaxed);
+  setPosition(nullptr);
+}
+
+void Slot::rethrowForDevice() {
+  std::string context = fmt::format("event {}", events_.front().number);
+  if (events_.size() > 1) context = fmt::format("events {} to {}", events_.front().number, events_.back().number);
+  if (const std::string origins = batch_.origins(); !origins.empty()) context += ", device work of " + origins;
+  rethrowWithContext(context);
+}
+
+Tally Slot::takeTally() { return std::exchange(tally_, emptyTally(schedule_.nodes().size())); }
+
+void Slot::setPosition(const char* module) {
+  if (module != nullptr) currentModule_.store(module, std::memory_order_relaxed);
+  inStep_.store(module != nullptr, std::memory_order_relaxed);
+  ticks_.store(ticks_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+Slot::Position Slot::position() const {
+  return {ticks_.load(std::memory_order_relaxed), currentEvent_.load(std::memory_order_relaxed),
+          currentModule_.load(std::memory_order_relaxed), inStep_.load(std::memory_order_relaxed)};
+}
+
+}  // namespace hitstream

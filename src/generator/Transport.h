@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "hitstream/generator/Event.h"
+#include "hitstream/generator/Navigator.h"
+#include "hitstream/generator/Random.h"
+
+namespace hitstream::generator {
+
+/// Follows `particles` through the detector, and the secondaries that they make, which are appended to them. Returns
+/// the crossings of the charged ones, by particle and in the order of flight.
+std::vector<Crossing> transport(const Navigator& navigator, std::vector<Particle>& particles, Random& random);
+
+}  // namespace hitstream::generator

@@ -1,0 +1,113 @@
+#include "hitstream/io/Prefetcher.h"
+
+#include <algorithm>
+#include <new>
+
+namespace hitstream {
+namespace {
+
+/// The kernel copies fastest between pages that are aligned alike.
+constexpr std::align_val_t kPageAlignment{4096};
+
+struct FreePages {
+  void operator()(std::byte* memory) const { ::operator delete(memory, kPageAlignment); }
+};
+using Pages = std::unique_ptr<std::byte, FreePages>;
+
+Pages allocatePages(std::size_t size) { return Pages(static_cast<std::byte*>(::operator new(size, kPageAlignment))); }
+
+}  // namespace
+
+struct BlockPool::Shelf {
+  std::mutex mutex;
+  /// It has room for all that were made, so that giving one back cannot fail.
+  std::vector<std::byte*> free;
+  std::vector<std::shared_ptr<std::byte>> made;
+};
+
+BlockPool::BlockPool() : shelf_(std::make_shared<Shelf>()) {}
+
+Block BlockPool::take(std::size_t size) const {
+  if (size > kBlockBytes) return {allocatePages(size), size};
+  std::byte* memory = nullptr;
+  {
+    const std::scoped_lock lock(shelf_->mutex);
+    if (shelf_->free.empty()) {
+      shelf_->free.reserve(2 * shelf_->made.size() + 1);
+      memory = shelf_->made.emplace_back(allocatePages(kBlockBytes)).get();
+    } else {
+      memory = shelf_->free.back();
+      shelf_->free.pop_back();
+    }
+  }
+  const auto giveBack = [shelf = shelf_](std::byte* used) {
+    const std::scoped_lock lock(shelf->mutex);
+    shelf->free.push_back(used);
+  };
+  return {{memory, giveBack}, kBlockBytes};
+}
+
+Prefetcher::Prefetcher(const InputStream& file, BlockPool pool, unsigned threads)
+    : file_(file), pool_(std::move(pool)), mostThreads_(std::max(1U, threads)) {}
+
+Prefetcher::~Prefetcher() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+Prefetcher::Chunk Prefetcher::next() {
+  const std::uint64_t size = file_.storedSize();
+  const std::uint64_t end = std::min(horizon_, size);
+  // One more than the threads, so that none is idle while the caller looks at this chunk.
+  while (ordered_.size() <= mostThreads_ && offset_ < end) order(end);
+  if (ordered_.empty() && offset_ < size) order(size);
+  if (ordered_.empty()) return {};
+  std::future<Chunk> first = std::move(ordered_.front());
+  ordered_.pop_front();
+  return first.get();
+}
+
+void Prefetcher::order(std::uint64_t end) {
+  if (threads_.size() < std::min<std::size_t>(mostThreads_, ordered_.size() + 1)) {
+    threads_.emplace_back([this] { work(); });
+  }
+  const std::size_t size = std::min<std::uint64_t>(kChunkBytes, end - offset_);
+  std::packaged_task<Chunk()> task([this, offset = offset_, size] {
+    Block block = pool_.take();
+    const std::span bytes(block.memory.get() + kHeadroomBytes, size);
+    file_.readStored(offset, bytes);
+    return Chunk{std::move(block), bytes};
+  });
+  ordered_.push_back(task.get_future());
+  offset_ += size;
+  {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(std::move(task));
+  }
+  changed_.notify_one();
+}
+
+void Prefetcher::seek(std::uint64_t offset) {
+  const std::scoped_lock lock(mutex_);
+  ordered_.clear();
+  waiting_.clear();
+  offset_ = offset;
+}
+
+void Prefetcher::work() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
+    if (stopping_) return;
+    std::packaged_task<Chunk()> task = std::move(waiting_.front());
+    waiting_.pop_front();
+    lock.unlock();
+    task();
+  }
+}
+
+}  // namespace hitstream

@@ -1,0 +1,20 @@
+# The only library that links MPI. The programs load it for --mpi alone, so that they start on a machine without MPI.
+set(MPI_CXX_SKIP_MPICXX ON)
+if(HITSTREAM_MPI)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+if(NOT (HITSTREAM_MPI AND MPI_CXX_FOUND))
+  message(STATUS "Hitstream: without MPI, so --mpi will be refused")
+  file(REMOVE ${PROJECT_BINARY_DIR}/lib/libhitstream_mpi.so)
+  return()
+endif()
+message(STATUS "Hitstream: with MPI")
+
+add_library(hitstream_mpi MODULE MpiNetwork.cpp)
+set_target_properties(hitstream_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(hitstream_mpi PRIVATE ${HITSTREAM_INCLUDE_ROOT})
+# CMake also names the library of MPI's C++ bindings, which is not used.
+target_link_options(hitstream_mpi PRIVATE LINKER:--as-needed)
+target_link_libraries(hitstream_mpi PRIVATE MPI::MPI_CXX)
+install(TARGETS hitstream_mpi DESTINATION lib)
+add_dependencies(hitstream_app hitstream_mpi)

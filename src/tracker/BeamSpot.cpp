@@ -1,0 +1,27 @@
+#include "hitstream/tracker/BeamSpot.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "hitstream/base/ByteReader.h"
+#include "hitstream/base/Files.h"
+
+namespace hitstream::pixel {
+
+BeamSpot BeamSpot::read(const std::filesystem::path& path) {
+  constexpr std::size_t kOpticsBytes = 5 * sizeof(float);
+  // In cm. The limit keeps the squares of the hits' coordinates finite.
+  constexpr float kFarthest = 1e4F;
+  const auto bytes = readFile(path);
+  ByteReader reader(path.string(), bytes);
+  const auto spot = reader.read<BeamSpot>("the position and size");
+  reader.take(kOpticsBytes, "the description of the optics");
+  for (const float value : {spot.position.x, spot.position.y, spot.position.z}) {
+    const bool plausible = std::abs(value) < kFarthest;
+    if (!plausible) reader.fail(fmt::format("the position holds the number {}", value));
+  }
+  return spot;
+}
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,1 @@
+hitstream_layer(tracker SOURCES BeamSpot.cpp USES Hitstream::kernel)

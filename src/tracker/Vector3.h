@@ -1,0 +1,12 @@
+#pragma once
+
+namespace hitstream::pixel {
+
+/// In cm.
+struct Vector3 {
+  float x;
+  float y;
+  float z;
+};
+
+}  // namespace hitstream::pixel

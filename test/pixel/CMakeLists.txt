@@ -1,1 +1,0 @@
-hitstream_test(pixel SOURCES ReadersTest.cpp USES Hitstream::pixel)

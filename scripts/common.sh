@@ -5,7 +5,8 @@ readonly CLANG_VERSION=19
 # The names are the same on Debian 12 and Ubuntu 24.04.
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build catch2 dpkg-dev file
-  libboost-dev libcli11-dev libfmt-dev libhdf5-dev libhwy-dev libtbb-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
+  libboost-dev libcli11-dev libcsv-dev libfmt-dev libhdf5-dev libhwy-dev libicu-dev libtbb-dev libtomlplusplus-dev
+  libzstd-dev nlohmann-json3-dev zlib1g-dev
   libopenmpi-dev openmpi-bin
 )
 readonly PYTHON_PACKAGES=(ca-certificates python3 python3-venv)

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -39,9 +40,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def text_of(attribute: object) -> str:
-    """Bytes of a path that are not UTF-8 become escapes."""
-    raw = attribute if isinstance(attribute, bytes) else str(attribute).encode(errors="surrogateescape")
-    return raw.decode(errors="backslashreplace")
+    """ROOT and Parquet take only Unicode, so the bytes of a path that are not UTF-8 become escapes."""
+    return os.fsencode(str(attribute)).decode(errors="backslashreplace")
 
 
 def attributes_of(item: h5py.HLObject) -> dict[str, str]:

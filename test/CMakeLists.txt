@@ -46,6 +46,7 @@ endfunction()
 
 add_subdirectory(cli)
 add_subdirectory(base)
+add_subdirectory(io)
 add_subdirectory(device)
 add_subdirectory(framework)
 add_subdirectory(scripts)

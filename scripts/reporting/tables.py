@@ -79,8 +79,7 @@ def read_result(path: Path, max_events: int | None) -> Result:
 
 
 def _text(file: Any, attribute: str) -> str:
-    value = file.attrs.get(attribute, "")
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return str(file.attrs.get(attribute, ""))
 
 
 def _numbers_in_input(file: Any, numbers: Array) -> Array:

@@ -1,53 +1,28 @@
 #include "hitstream/generator/CountsTable.h"
 
-#include <charconv>
-#include <optional>
-#include <sstream>
+#include <fmt/core.h>
 
-#include "hitstream/base/Error.h"
-#include "hitstream/base/Files.h"
+#include <array>
+
+#include "hitstream/io/TextTable.h"
 
 namespace hitstream::generator {
-namespace {
-
-constexpr std::string_view kHeader = "event,modules,digis,clusters,tracks,vertices";
-
-std::optional<pixel::EventCounts> parseRow(const std::string& line, std::size_t expectedEvent) {
-  pixel::EventCounts counts;
-  std::uint32_t event = 0;
-  const std::string text = line + ',';
-  const char* next = text.data();
-  const char* const end = next + text.size();
-  for (auto* field : {&event, &counts.modules, &counts.digis, &counts.clusters, &counts.tracks, &counts.vertices}) {
-    const auto [stop, error] = std::from_chars(next, end, *field);
-    if (error != std::errc{} || *stop != ',') return std::nullopt;
-    next = stop + 1;
-  }
-  return next == end && event == expectedEvent ? std::optional(counts) : std::nullopt;
-}
-
-}  // namespace
 
 std::vector<pixel::EventCounts> readCountsTable(const std::filesystem::path& path) {
-  const auto bytes = readFile(path);
-  std::istringstream text(std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
-  std::vector<pixel::EventCounts> table;
-  bool headerSeen = false;
-  std::string line;
-  for (std::size_t number = 1; std::getline(text, line); ++number) {
-    if (line.ends_with('\r')) line.pop_back();
-    if (line.empty() || line.starts_with('#')) continue;
-    if (!headerSeen) {
-      if (line != kHeader) throw InputError("{}, line {}: expected the header {}", path.string(), number, kHeader);
-      headerSeen = true;
-    } else if (const auto counts = parseRow(line, table.size() + 1)) {
-      table.push_back(*counts);
-    } else {
-      throw InputError("{}, line {}: expected the event number {} and five counts", path.string(), number,
-                       table.size() + 1);
+  constexpr auto kColumns = std::to_array<TextTable::Column>(
+      {{"event", true}, {"modules", true}, {"digis", true}, {"clusters", true}, {"tracks", true}, {"vertices", true}});
+  TextTable table(path, kColumns);
+  std::vector<pixel::EventCounts> events;
+  while (table.next()) {
+    std::uint32_t event = 0;
+    pixel::EventCounts& counts = events.emplace_back();
+    std::size_t column = 0;
+    for (auto* field : {&event, &counts.modules, &counts.digis, &counts.clusters, &counts.tracks, &counts.vertices}) {
+      *field = static_cast<std::uint32_t>(table.integer(column++, 0, std::numeric_limits<std::uint32_t>::max()));
     }
+    if (event != events.size()) table.fail(fmt::format("expected event {}, not {}", events.size(), event));
   }
-  return table;
+  return events;
 }
 
 }  // namespace hitstream::generator

@@ -7,8 +7,8 @@
 
 namespace hitstream::generator {
 
-/// Reads a text file with the line "event,modules,digis,clusters,tracks,vertices" and then a line for each event, in
-/// order from 1. Empty lines, and those that start with '#', are skipped. Throws InputError.
+/// Reads a table with the columns event, modules, digis, clusters, tracks and vertices, and a row for each event, in
+/// order from 1. Throws InputError.
 std::vector<pixel::EventCounts> readCountsTable(const std::filesystem::path& path);
 
 }  // namespace hitstream::generator

@@ -3,7 +3,9 @@ find_library(HITSTREAM_ZSTD zstd REQUIRED)
 add_library(hitstream_zstd UNKNOWN IMPORTED GLOBAL)
 set_target_properties(hitstream_zstd PROPERTIES IMPORTED_LOCATION ${HITSTREAM_ZSTD})
 
+include(${PROJECT_SOURCE_DIR}/cmake/Text.cmake)
+
 hitstream_layer(io
-  SOURCES InputStream.cpp Prefetcher.cpp TextTable.cpp
+  SOURCES ByteSource.cpp InputStream.cpp Prefetcher.cpp TextLines.cpp TextTable.cpp detail/CsvRow.cpp
   USES Hitstream::base
-  PRIVATE_USES hitstream_zstd)
+  PRIVATE_USES hitstream_text hitstream_zstd ZLIB::ZLIB)

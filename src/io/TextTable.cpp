@@ -1,10 +1,8 @@
 #include "hitstream/io/TextTable.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "hitstream/base/Error.h"
@@ -12,31 +10,17 @@
 namespace hitstream {
 namespace {
 using namespace std::string_view_literals;
+using detail::trimmed;
+using RowState = detail::CsvRow::State;
 
 constexpr std::string_view kSeparators = ",;\t| ";
 constexpr std::size_t kMostTitleLines = 1000;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
-constexpr std::string_view kNarrowSpace = "\xe2\x80\xaf";
-constexpr std::string_view kMinusSign = "\xe2\x88\x92";
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+constexpr std::string_view kNarrowSpace = "\u202f";
+constexpr std::string_view kMinusSign = "\u2212";
 constexpr char kComment = '#';
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
-bool isLineEnd(char c) { return c == '\n' || c == '\r'; }
-
-std::string_view trimmed(std::string_view text) {
-  // Joined files have byte-order marks inside them.
-  constexpr std::array kBlanks{" "sv, "\t"sv, kNoBreakSpace, kByteOrderMark};
-  if (!text.empty() && (isDigit(text.front()) || text.front() == '-') && isDigit(text.back())) return text;
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    for (const std::string_view blank : kBlanks) {
-      if (text.starts_with(blank)) text.remove_prefix(blank.size());
-      if (text.ends_with(blank)) text.remove_suffix(blank.size());
-    }
-  }
-  return text;
-}
 
 /// A short form of a cell that is safe to print.
 std::string printable(std::string_view text) {
@@ -64,62 +48,13 @@ std::string unitOf(std::string_view heading) {
   return simplified(heading.substr(open + 1, heading.find_first_of(")]", open) - open - 1));
 }
 
-std::vector<std::string_view> missingFrom(const std::vector<std::string>& headings,
+std::vector<std::string_view> missingFrom(const std::vector<std::string>& keys,
                                           std::span<const TextTable::Column> columns) {
   std::vector<std::string_view> missing;
   for (const TextTable::Column& column : columns) {
-    if (column.required && std::ranges::count(headings, nameOf(column.name)) == 0) missing.push_back(column.name);
+    if (column.required && std::ranges::count(keys, nameOf(column.name)) == 0) missing.push_back(column.name);
   }
   return missing;
-}
-
-std::string_view takeLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
-
-std::size_t lineEndsIn(std::string_view text) {
-  std::size_t ends = 0;
-  for (std::size_t i = 0; i < text.size(); ++i)
-    ends += isLineEnd(text[i]) && !text.substr(i).starts_with("\r\n") ? 1 : 0;
-  return ends;
-}
-
-/// Takes a quoted cell. False if the quote is not closed.
-bool takeQuoted(std::string_view& text, std::string_view& cell) {
-  text.remove_prefix(1);
-  std::size_t end = text.find('"');
-  while (end != std::string_view::npos && text.substr(end).starts_with("\"\"")) end = text.find('"', end + 2);
-  if (end == std::string_view::npos) return false;
-  cell = text.substr(0, end);
-  text.remove_prefix(end + 1);
-  return true;
-}
-
-/// Takes one row from `text`, and returns the number of its lines; 0 if its quotes do not pair up. A run of spaces is
-/// one separator.
-std::size_t takeRow(std::string_view& text, char separator, std::vector<std::string_view>& cells) {
-  cells.clear();
-  std::size_t lines = 1;
-  while (true) {
-    while (text.starts_with(' ')) text.remove_prefix(1);
-    std::string_view quoted;
-    const bool isQuoted = text.starts_with('"');
-    if (isQuoted && !takeQuoted(text, quoted)) return 0;
-    lines += lineEndsIn(quoted);
-    std::size_t end = 0;
-    while (end < text.size() && text[end] != separator && !isLineEnd(text[end])) ++end;
-    const std::string_view plain = trimmed(text.substr(0, end));
-    if (isQuoted && !plain.empty()) return 0;
-    cells.push_back(isQuoted ? trimmed(quoted) : plain);
-    text.remove_prefix(end);
-    if (!text.starts_with(separator)) break;
-    text.remove_prefix(1);
-  }
-  takeLine(text);
-  return lines;
 }
 
 /// NumPy writes its header as a comment.
@@ -127,35 +62,6 @@ std::string_view uncommented(std::string_view line) { return line.starts_with(kC
 
 bool looksLikeNumber(std::string_view cell) {
   return !cell.empty() && cell.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
-}
-
-/// Whether, with any separator, the line has numbers for most of the required columns. A faulty row counts too.
-bool looksLikeData(std::string_view line, std::span<const TextTable::Column> columns) {
-  const auto required = std::ranges::count_if(columns, &TextTable::Column::required);
-  std::vector<std::string_view> cells;
-  return std::ranges::any_of(kSeparators, [&](char separator) {
-    std::string_view row = line;
-    takeRow(row, separator, cells);
-    return 2 * std::ranges::count_if(cells, looksLikeNumber) > required;
-  });
-}
-
-/// Headings and numbers are ASCII, but for a few signs and spaces.
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned high = static_cast<unsigned char>(bytes[bigEndian ? i : i + 1]);
-    const unsigned code = high << 8 | static_cast<unsigned char>(bytes[bigEndian ? i + 1 : i]);
-    const auto continuation = [&](unsigned shift) { return static_cast<char>(0x80 | (code >> shift & 0x3f)); };
-    if (code < 0x80) {
-      text += static_cast<char>(code);
-    } else if (code < 0x800) {
-      text += {static_cast<char>(0xc0 | code >> 6), continuation(0)};
-    } else {
-      text += {static_cast<char>(0xe0 | code >> 12), continuation(6), continuation(0)};
-    }
-  }
-  return text;
 }
 
 void replaceAll(std::string& text, std::string_view from, char to) {
@@ -190,88 +96,80 @@ char groupingSign(std::string_view text) {
 
 }  // namespace
 
-TextTable::TextTable(std::string name, std::span<const std::byte> bytes, std::span<const Column> columns)
-    : name_(std::move(name)), columns_(columns), rest_(reinterpret_cast<const char*>(bytes.data()), bytes.size()) {
-  decode();
-  findHeader();
+TextTable::TextTable(std::string name, ByteSource source, std::span<const Column> columns)
+    : lines_(std::move(name), std::move(source)),
+      columns_(columns.begin(), columns.end()),
+      required_(std::ranges::count_if(columns, &Column::required)) {
+  tryHeader(findHeader());
+  useHeader();
+  refuseRowsAbove();
 }
 
-void TextTable::failAt(std::size_t line, std::string_view cause) const {
-  throw InputError("{}, line {}: {}", name_, line, cause);
-}
+TextTable::TextTable(std::string name, std::span<const std::byte> bytes, std::span<const Column> columns)
+    : TextTable(std::move(name), gunzipped(bytesOf(bytes)), columns) {}
+
+TextTable::TextTable(const std::filesystem::path& path, std::span<const Column> columns)
+    : TextTable(path.string(), openBytes(path.string()), columns) {}
+
+std::string TextTable::place() const { return fmt::format("{}, line {}", lines_.name(), line_); }
 
 void TextTable::failCell(std::size_t column, std::string_view fault) const {
-  fail(fmt::format("{} is '{}', which {}", columns_[column].name, printable(cells_[places_[column]]), fault));
-}
-
-void TextTable::decode() {
-  if (rest_.starts_with("\x1f\x8b")) throw InputError("{} is compressed; unpack it with gunzip", name_);
-  if (rest_.starts_with("PK\x03\x04")) throw InputError("{} is a workbook or an archive; save it as CSV", name_);
-  if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
-    decoded_ = fromUtf16(rest_, rest_.front() == '\xfe');
-    rest_ = decoded_;
-  }
-  if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
-  // The end-of-file mark of DOS.
-  if (rest_.ends_with('\x1a')) rest_.remove_suffix(1);
-  if (const std::size_t zero = rest_.find('\0'); zero != std::string_view::npos) {
-    failAt(lineEndsIn(rest_.substr(0, zero)) + 1, "a zero byte; this is not a text file, or UTF-16 without its mark");
-  }
-  if (rest_.empty()) throw InputError("{} is empty", name_);
+  fail(fmt::format("{} is '{}', which {}", printable(columns_[column].name), printable(text(column)), fault));
 }
 
 std::vector<std::string_view> TextTable::tryHeader(std::string_view line) {
   std::vector<std::string_view> fewestMissing = missingFrom({}, columns_);
-  for (const char separator : kSeparators) {
-    std::string_view row = uncommented(line);
-    if (takeRow(row, separator, cells_) == 0) continue;
-    headings_.resize(cells_.size());
-    std::ranges::transform(cells_, headings_.begin(), nameOf);
-    auto missing = missingFrom(headings_, columns_);
-    if (missing.empty()) {
-      separator_ = separator;
-      return missing;
+  if (required_ == 0) fewestMissing.emplace_back("names");
+  // A single heading shows no separator, and so is tried last.
+  for (const std::size_t least : {2, 1}) {
+    for (const char separator : kSeparators) {
+      if (row_.start(uncommented(line), separator) != RowState::Whole || row_.cells.size() < least) continue;
+      keys_.resize(row_.cells.size());
+      std::ranges::transform(row_.cells, keys_.begin(), nameOf);
+      if (std::ranges::all_of(keys_, &std::string::empty)) continue;
+      auto missing = missingFrom(keys_, columns_);
+      if (missing.empty()) {
+        separator_ = separator;
+        return missing;
+      }
+      if (missing.size() < fewestMissing.size()) fewestMissing = std::move(missing);
     }
-    if (missing.size() < fewestMissing.size()) fewestMissing = std::move(missing);
   }
   return fewestMissing;
 }
 
-std::string_view TextTable::lastHeader(std::string_view header) {
-  std::string_view below = rest_;
-  for (std::size_t number = nextLine_; !below.empty() && number <= kMostTitleLines; ++number) {
-    const std::string_view line = takeLine(below);
-    if (looksLikeData(line, columns_)) break;
-    const bool isRemark = line.starts_with(kComment) && !header.starts_with(kComment);
-    if (isRemark || !tryHeader(line).empty()) continue;
-    header = line;
-    rest_ = below;
-    line_ = number;
-    nextLine_ = number + 1;
-  }
-  return header;
+bool TextTable::looksLikeData(std::string_view line) {
+  return std::ranges::any_of(kSeparators, [&](char separator) {
+    return row_.start(line, separator) == RowState::Whole &&
+           2 * std::ranges::count_if(row_.cells, looksLikeNumber) > required_;
+  });
 }
 
-void TextTable::findHeader() {
-  const std::string_view text = rest_;
-  std::vector<std::string_view> fewestMissing;
+std::string TextTable::findHeader() {
+  if (!lines_.next()) throw InputError("{} is empty", lines_.name());
+  lines_.hold();
+  std::string header;
+  std::vector<std::string_view> fewestMissing{"names"};
   std::size_t nearestLine = 0;
-  while (!rest_.empty() && nextLine_ <= kMostTitleLines) {
-    const std::string_view line = takeLine(rest_);
-    line_ = nextLine_++;
+  // A title may name the columns too, so the search goes on until the data.
+  do {
+    const std::string_view line = lines_.text();
+    if (!header.empty() && looksLikeData(line)) break;
+    const bool mayBeComment = required_ != 0 && (header.empty() || header.starts_with(kComment));
+    if (line.starts_with(kComment) && !mayBeComment) continue;
     const auto missing = tryHeader(line);
     if (missing.empty()) {
-      const std::string_view header = lastHeader(line);
-      tryHeader(header);
-      useHeader();
-      refuseRowsAbove(text.substr(0, static_cast<std::size_t>(header.data() - text.data())));
-      return;
-    }
-    if (nearestLine == 0 || missing.size() < fewestMissing.size()) {
-      nearestLine = line_;
+      header = line;
+      line_ = headerLine_ = lines_.number();
+      if (required_ == 0) break;
+    } else if (nearestLine == 0 || missing.size() < fewestMissing.size()) {
+      nearestLine = lines_.number();
       fewestMissing = missing;
     }
-  }
+  } while (lines_.number() < kMostTitleLines && lines_.heldBytes() <= TextLines::kLongestLine && lines_.next());
+  lines_.goBack();
+  if (!header.empty()) return header;
+  if (required_ == 0) throw InputError("{} has no header", lines_.name());
   std::string names;
   for (const std::string_view name : fewestMissing) names.append(names.empty() ? "" : ", ").append(name);
   failAt(nearestLine,
@@ -279,98 +177,122 @@ void TextTable::findHeader() {
 }
 
 void TextTable::useHeader() {
-  while (cells_.back().empty()) cells_.pop_back();
-  headings_.resize(cells_.size());
-  places_.assign(columns_.size(), kAbsent);
+  while (row_.cells.back().empty()) row_.cells.pop_back();
+  headings_.assign(row_.cells.begin(), row_.cells.end());
+  keys_.resize(headings_.size());
+  std::vector<std::string> wanted;
+  for (const Column& column : columns_) wanted.push_back(nameOf(column.name));
+  places_.assign(wanted.size(), kAbsent);
   for (std::size_t place = 0; place < headings_.size(); ++place) {
-    const auto column = std::ranges::find(columns_, headings_[place], [](const Column& c) { return nameOf(c.name); });
-    if (column == columns_.end()) {
-      if (!cells_[place].empty()) otherHeadings_.push_back(printable(cells_[place]));
+    const auto column = static_cast<std::size_t>(std::ranges::find(wanted, keys_[place]) - wanted.begin());
+    if (column == wanted.size()) {
+      if (!headings_[place].empty()) otherHeadings_.push_back(printable(headings_[place]));
+      columnAt_.push_back(columns_.size());
+      columns_.push_back({headings_[place], false});
+      places_.push_back(place);
       continue;
     }
-    std::size_t& known = places_[static_cast<std::size_t>(column - columns_.begin())];
-    if (known != kAbsent) fail(fmt::format("columns {} and {} are both {}", known + 1, place + 1, column->name));
-    known = place;
-    checkUnit(*column, unitOf(cells_[place]));
+    if (hasColumn(column)) {
+      fail(fmt::format("columns {} and {} are both {}", places_[column] + 1, place + 1, columns_[column].name));
+    }
+    columnAt_.push_back(column);
+    places_[column] = place;
+    checkUnit(columns_[column], unitOf(headings_[place]));
   }
 }
 
+std::optional<std::size_t> TextTable::find(std::string_view name) const {
+  const auto first = std::ranges::find(keys_, nameOf(name));
+  if (first == keys_.end()) return std::nullopt;
+  if (const auto second = std::find(first + 1, keys_.end(), *first); second != keys_.end()) {
+    failAt(headerLine_,
+           fmt::format("columns {} and {} are both {}", first - keys_.begin() + 1, second - keys_.begin() + 1, name));
+  }
+  return columnAt(static_cast<std::size_t>(first - keys_.begin()));
+}
+
 void TextTable::checkUnit(const Column& column, std::string unit) const {
-  replaceAll(unit, "\xc2\xb2", '2');
+  replaceAll(unit, "\u00b2", '2');
   if (column.unit.empty() || unit.empty() || unit == simplified(column.unit)) return;
   fail(fmt::format("the unit of {} is given as '{}', but must be {}", column.name, printable(unit), column.unit));
 }
 
 bool TextTable::givesUnits() const {
+  if (required_ == 0) return false;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
-    if (columns_[column].required && std::ranges::any_of(cells_[places_[column]], isDigit)) return false;
+    if (columns_[column].required && std::ranges::any_of(text(column), isDigit)) return false;
   }
   for (std::size_t column = 0; column < columns_.size(); ++column) {
-    if (!hasColumn(column)) continue;
-    const std::string_view cell = cells_[places_[column]];
-    checkUnit(columns_[column], nameOf(cell) + unitOf(cell));
+    checkUnit(columns_[column], nameOf(text(column)) + unitOf(text(column)));
   }
   return true;
 }
 
-void TextTable::refuseRowsAbove(std::string_view title) {
-  for (std::size_t line = 1; !title.empty(); ++line) {
-    std::string_view row = takeLine(title);
-    if (takeRow(row, separator_, cells_) == 0) continue;
-    bool isData = true;
+void TextTable::refuseRowsAbove() {
+  while (lines_.next() && lines_.number() < headerLine_) {
+    bool isData = required_ != 0 && row_.start(lines_.text(), separator_) == RowState::Whole;
     for (std::size_t column = 0; column < columns_.size() && isData; ++column) {
-      if (!columns_[column].required) continue;
-      isData = places_[column] < cells_.size() && looksLikeNumber(cells_[places_[column]]);
+      if (columns_[column].required) isData = places_[column] < row_.cells.size() && looksLikeNumber(text(column));
     }
-    if (isData) failAt(line, fmt::format("a row of numbers above the header, which is in line {}", line_));
+    if (isData) failAt(lines_.number(), fmt::format("a row of numbers above the header, which is in line {}", line_));
   }
 }
 
 bool TextTable::repeatsHeader() const {
-  if (cells_.size() < headings_.size() || (!cells_[0].empty() && isDigit(cells_[0][0]))) return false;
-  return std::equal(headings_.begin(), headings_.end(), cells_.begin(),
-                    [](const std::string& heading, std::string_view cell) { return heading == nameOf(cell); });
+  const auto& cells = row_.cells;
+  if (cells.size() < keys_.size() || (!cells[0].empty() && isDigit(cells[0][0]))) return false;
+  return std::equal(keys_.begin(), keys_.end(), cells.begin(),
+                    [](const std::string& key, std::string_view cell) { return key == nameOf(cell); });
 }
 
-bool TextTable::atComment() {
-  if (!rest_.starts_with(kComment)) return false;
-  std::string_view row = uncommented(rest_);
-  if (takeRow(row, separator_, cells_) != 0 && repeatsHeader()) return true;
-  row = rest_;
-  if (takeRow(row, separator_, cells_) == 0) return true;
-  while (cells_.size() > headings_.size() && cells_.back().empty()) cells_.pop_back();
+bool TextTable::takeRow() {
+  lines_.hold();
+  RowState state = row_.start(lines_.text(), separator_);
+  while (state == RowState::InQuotes && lines_.heldBytes() <= TextLines::kLongestLine && lines_.next()) {
+    state = row_.add(lines_.text());
+  }
+  if (state != RowState::Whole) return false;
+  while (row_.cells.size() > keys_.size() && row_.cells.back().empty()) row_.cells.pop_back();
+  return true;
+}
+
+bool TextTable::takeUnlessComment() {
+  if (row_.start(uncommented(lines_.text()), separator_) == RowState::Whole && repeatsHeader()) return false;
   // A spreadsheet fills up a comment with empty cells.
-  return cells_.size() != headings_.size() ||
-         std::all_of(cells_.begin() + 1, cells_.end(), [](std::string_view cell) { return cell.empty(); });
+  if (takeRow() && row_.cells.size() == keys_.size() &&
+      !std::all_of(row_.cells.begin() + 1, row_.cells.end(), [](std::string_view cell) { return cell.empty(); })) {
+    return true;
+  }
+  lines_.goBack();
+  lines_.next();
+  return false;
 }
 
 bool TextTable::next() {
-  while (!rest_.empty()) {
-    line_ = nextLine_;
-    if (atComment()) {
-      takeLine(rest_);
-      ++nextLine_;
-      continue;
+  for (lines_.release(); lines_.next(); lines_.release()) {
+    line_ = lines_.number();
+    if (lines_.text().starts_with(kComment)) {
+      if (!takeUnlessComment()) continue;
+    } else if (!takeRow()) {
+      fail("a quote is not closed, or has text after it");
     }
-    const std::size_t lines = takeRow(rest_, separator_, cells_);
-    if (lines == 0) fail("a quote is not closed, or has text after it");
-    nextLine_ += lines;
-    if (std::ranges::all_of(cells_, &std::string_view::empty) || repeatsHeader()) continue;
-    while (cells_.size() > headings_.size() && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() == headings_.size()) {
+    const auto& cells = row_.cells;
+    if (std::ranges::all_of(cells, &std::string_view::empty) || repeatsHeader()) continue;
+    if (cells.size() == keys_.size()) {
       if (std::exchange(followsHeader_, false) && givesUnits()) continue;
       return true;
     }
-    const bool commas = separator_ == ',' && cells_.size() > headings_.size();
-    fail(fmt::format("{} fields, where the header has {}{}", cells_.size(), headings_.size(),
-                     commas ? "; decimal commas need quotes, or semicolons between the fields" : ""));
+    const bool commas = separator_ == ',' && cells.size() > keys_.size();
+    fail(fmt::format("{} fields, where the header has {}{}{}", cells.size(), keys_.size(),
+                     commas ? "; decimal commas need quotes, or semicolons between the fields" : "",
+                     cells.size() < keys_.size() && !isEnded() ? "; the file may have been cut short" : ""));
   }
   return false;
 }
 
 void TextTable::loadNumber(std::size_t column) {
-  if (!hasValue(column)) fail(fmt::format("{} is empty", columns_[column].name));
-  number_ = cells_[places_[column]];
+  if (!hasValue(column)) fail(fmt::format("{} is empty", printable(columns_[column].name)));
+  number_ = text(column);
   if (std::ranges::any_of(number_, [](char c) { return static_cast<unsigned char>(c) >= 0x80; })) {
     replaceAll(number_, kMinusSign, '-');
     replaceAll(number_, kNoBreakSpace, ' ');
@@ -379,23 +301,30 @@ void TextTable::loadNumber(std::size_t column) {
   if (number_.starts_with('+') && !number_.starts_with("+-")) number_.erase(0, 1);
 }
 
-float TextTable::real(std::size_t column) {
-  loadNumber(column);
-  const auto mark = std::ranges::find_if(number_, [](char c) { return c == '.' || c == ','; });
-  if (mark != number_.end()) {
-    noteDecimalMark(column, *mark);
-    *mark = '.';
+template <class T>
+T TextTable::readReal(std::size_t column, Reals reals) {
+  T value = 0;
+  if (decimalMark_ != '.' || !parse(text(column), value)) {
+    loadNumber(column);
+    const auto mark = std::ranges::find_if(number_, [](char c) { return c == '.' || c == ','; });
+    if (mark != number_.end()) {
+      noteDecimalMark(column, *mark);
+      *mark = '.';
+    }
+    if (!parse(number_, value)) {
+      // Too small for the type is zero.
+      long double wide = 0;
+      if (!parse(number_, wide)) failCell(column, "is not a number");
+      if (std::abs(wide) >= 1) failCell(column, "is not a finite number");
+      value = 0;
+    }
   }
-  float value = 0;
-  if (!parse(number_, value)) {
-    // Too small for a float is zero.
-    double wide = 0;
-    if (!parse(number_, wide)) failCell(column, "is not a number");
-    value = std::abs(wide) < 1 ? 0 : std::numeric_limits<float>::infinity();
-  }
-  if (!std::isfinite(value)) failCell(column, "is not a finite number");
+  if (reals == Reals::Finite && !std::isfinite(value)) failCell(column, "is not a finite number");
   return value;
 }
+
+float TextTable::real(std::size_t column, Reals reals) { return readReal<float>(column, reals); }
+double TextTable::real64(std::size_t column, Reals reals) { return readReal<double>(column, reals); }
 
 void TextTable::noteDecimalMark(std::size_t column, char mark) {
   if (decimalMark_ == 0) {
@@ -417,16 +346,34 @@ void TextTable::removeGrouping(std::size_t column) {
   if (sign != decimalMark_) std::erase(number_, sign);
 }
 
-std::int64_t TextTable::integer(std::size_t column, std::int64_t low, std::int64_t high) {
-  loadNumber(column);
-  removeGrouping(column);
-  std::ranges::replace(number_, ',', '.');
-  double value = 0;
-  if (!parse(number_, value) || value != std::trunc(value)) failCell(column, "is not a whole number");
-  if (value < static_cast<double>(low) || value > static_cast<double>(high)) {
-    failCell(column, fmt::format("is not from {} to {}", low, high));
+template <class T>
+T TextTable::readInteger(std::size_t column, T low, T high) {
+  const auto failRange = [&] { failCell(column, fmt::format("is not from {} to {}", low, high)); };
+  T value = 0;
+  if (!parse(text(column), value)) {
+    loadNumber(column);
+    removeGrouping(column);
+    std::ranges::replace(number_, ',', '.');
+    const std::size_t last = number_.find_last_not_of('0');
+    const bool endsInZeros = last != std::string::npos && number_[last] == '.';
+    if (!parse(std::string_view(number_).substr(0, endsInZeros ? last : number_.size()), value)) {
+      double wide = 0;
+      if (!parse(number_, wide) || wide != std::trunc(wide)) failCell(column, "is not a whole number");
+      if (wide < static_cast<double>(low) || wide > static_cast<double>(high)) failRange();
+      if (std::abs(wide) >= 0x1p53) failCell(column, "is too large, or may have been rounded; write all its digits");
+      value = static_cast<T>(wide);
+    }
   }
-  return static_cast<std::int64_t>(value);
+  if (value < low || value > high) failRange();
+  return value;
+}
+
+std::int64_t TextTable::integer(std::size_t column, std::int64_t low, std::int64_t high) {
+  return readInteger(column, low, high);
+}
+
+std::uint64_t TextTable::unsignedInteger(std::size_t column) {
+  return readInteger<std::uint64_t>(column, 0, std::numeric_limits<std::uint64_t>::max());
 }
 
 }  // namespace hitstream

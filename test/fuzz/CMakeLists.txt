@@ -66,7 +66,8 @@ hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
 hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/LineReader.cpp
   USES ZLIB::ZLIB)
-hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/phase1/HitsFile.cpp src/io/TextTable.cpp)
+hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/phase1/HitsFile.cpp src/io/TextTable.cpp src/io/TextLines.cpp
+  src/io/ByteSource.cpp src/io/detail/CsvRow.cpp USES ICU::uc hitstream_csv ZLIB::ZLIB)
 hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/JobFile.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Reconstruction RUNS 500
   USES test_chain Hitstream::generator Hitstream::phase1 Hitstream::framework Hitstream::device)

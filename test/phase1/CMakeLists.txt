@@ -1,1 +1,1 @@
-hitstream_test(phase1 SOURCES ReadersTest.cpp USES Hitstream::phase1)
+hitstream_test(phase1 SOURCES HitsFileTest.cpp ReadersTest.cpp USES Hitstream::phase1)

@@ -102,7 +102,7 @@ TEST_CASE("A bad table of hits gets its line and its cause") {
   const std::string head = "event,module,x,y,z\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", " is empty"},
-      {"\x1f\x8b\x08", " is compressed"},
+      {"\x1f\x8b\x08", ", line 1: the compressed file was cut short"},
       {std::string("a\n\0", 3), ", line 2: a zero byte"},
       {head, ", line 1: the table ends without a hit"},
       {"Title\nevent,module,x,y\n", ", line 2: expected a header, but it lacks the column z"},

@@ -4,7 +4,7 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_library(test_support STATIC support/main.cpp support/Places.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC Catch2::Catch2 Hitstream::base)
+target_link_libraries(test_support PUBLIC Catch2::Catch2 Hitstream::io)
 target_compile_definitions(test_support
   PUBLIC HITSTREAM_CATCH_VERSION=${Catch2_VERSION_MAJOR}
   PRIVATE HITSTREAM_SHARED_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

@@ -17,32 +17,38 @@ namespace fs = std::filesystem;
 template <class T>
 class FromFile : public Module {
  public:
-  void begin() override { condition_.set(T::read(data_ / T::kFileName)); }
+  void begin() override { condition_.set(T::read(file_)); }
 
  protected:
   Provides<T> condition_ = provided();
   fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
+  fs::path file_ = usesFile({FileUse::Kind::Input, data_ / T::kFileName});
 };
 
 class BeamSpots : public FromFile<BeamSpot> {
  public:
-  void begin() override {
-    FromFile::begin();
-    std::istringstream list(changes_);
+  BeamSpots() {
+    std::istringstream list(parameter<std::string>(
+        "changes", "",
+        {"later beam spots, as in 101=a.bin,201=b.bin: a first event and a file in the data directory"}));
     for (std::string change; std::getline(list >> std::ws, change, ',');) {
       std::uint64_t first = 0;
       const auto [end, error] = std::from_chars(change.data(), change.data() + change.size(), first);
       if (error != std::errc{} || *end != '=' || first < 2) {
-        throw InputError("module '{}': the change '{}' is not of the form EVENT=FILE, with an event from 2 up", label(),
-                         change);
+        throw SettingError(
+            "changes", fmt::format("the change '{}' is not of the form EVENT=FILE, with an event from 2 up", change));
       }
-      condition_.set(BeamSpot::read(data_ / (end + 1)), first);
+      changes_.emplace_back(first, usesFile({FileUse::Kind::Input, data_ / (end + 1)}));
     }
   }
 
+  void begin() override {
+    FromFile::begin();
+    for (const auto& [first, file] : changes_) condition_.set(BeamSpot::read(file), first);
+  }
+
  private:
-  std::string changes_ = parameter<std::string>(
-      "changes", "", {"later beam spots, as in 101=a.bin,201=b.bin: a first event and a file in the data directory"});
+  std::vector<std::pair<std::uint64_t, fs::path>> changes_;
 };
 
 }  // namespace

@@ -63,11 +63,11 @@ struct ResultFile {
 /// Writes the timed events. Workers arrange the columns.
 class Hdf5Output : public OrderedOutput<NumberedRows, ResultFile> {
  public:
-  Hdf5Output() : OrderedOutput(kWindow) {}
+  Hdf5Output() : OrderedOutput(kWindow) { usesFile({FileUse::Kind::Output, path_, overwrite_}); }
 
   void begin() override {
     if (path_.empty()) throw InputError("module '{}': 'file' is empty", label());
-    provenance_ = results::Provenance::of(job_, data_, conditions_);
+    provenance_ = results::Provenance::of(record_.job, record_.data, record_.inputs);
     OrderedOutput::begin();
   }
 
@@ -117,14 +117,11 @@ class Hdf5Output : public OrderedOutput<NumberedRows, ResultFile> {
     return needed ? std::optional<Reads<T>>(input(name)) : std::nullopt;
   }
 
-  std::string path_ = parameter<std::string>("file", "results.h5", {"the file to write"});
+  std::string path_ = parameter<std::string>("file", "results.h5", incidental({"the file to write"}));
   ResultWriter::Contents contents_ =
       contentsOf(parameter<std::string>("keep", "", {"further tables: any of hits,clusters,digis,errors"}));
-  bool overwrite_ = parameter("overwrite", false, {"replace an existing file"});
-  std::string data_ = parameter<std::string>("data", "", {"the data directory, whose path and checksums are recorded"});
-  std::string job_ = parameter<std::string>("job", "", {"the text of the job, to be recorded"});
-  std::string conditions_ =
-      parameter<std::string>("conditions", "", {"the conditions files that the job reads, one a line"});
+  bool overwrite_ = parameter("overwrite", false, incidental({"replace an existing file"}));
+  JobRecord record_ = jobRecord();
   bool keepsDigis_ = keeps("digis");
 
   Reads<EventCounts> counts_ = input("counts");

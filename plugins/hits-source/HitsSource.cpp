@@ -2,7 +2,6 @@
 #include <numeric>
 
 #include "hitstream/base/Checksum.h"
-#include "hitstream/base/EventSelection.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/base/InputIdentity.h"
 #include "hitstream/base/Log.h"
@@ -19,7 +18,6 @@ namespace {
 class HitsSource : public Source, public IdentifiesInput {
  public:
   void begin() override {
-    selection_ = {chosenText_, skip_, shard_, jobEvents_};
     const auto beam = [this](std::uint64_t event) {
       return beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host().position;
     };
@@ -31,26 +29,25 @@ class HitsSource : public Source, public IdentifiesInput {
       report("{}: the hits are numbered anew, from 0 by module; the hits table of the results has those numbers",
              path_);
     }
-    if (const std::optional<EventList>& list = selection_.list()) choose(*list);
-    selection_.split(extent());
-    if (selection_.skipsAll(extent())) report("Note: no event is left after skipping {}", skip_);
   }
 
-  std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
-  std::optional<std::uint64_t> entries() const override { return file_.events.size(); }
+  std::optional<std::uint64_t> size() const override { return file_.events.size(); }
   InputIdentity inputIdentity() const override { return {entries(), checksum_}; }
 
-  EventId identify(std::uint64_t position) const override {
-    const std::uint64_t place = selection_.place(position);
-    const auto& events = file_.events;
-    if (!chosen_.empty()) {
-      const std::uint64_t entry = chosen_[place % chosen_.size()];
-      return {events[entry].number, entry};
+  std::uint64_t positionOf(std::uint64_t number) const override {
+    const auto found = std::ranges::lower_bound(file_.events, number, {}, &HitsFile::Event::number);
+    if (found == file_.events.end() || found->number != number) {
+      throw InputError("{} has no hit of event {}, which the list of events asks for", path_, number);
     }
+    return static_cast<std::uint64_t>(found - file_.events.begin());
+  }
+
+  EventId identify(std::uint64_t position) const override {
+    const auto& events = file_.events;
     // Each further pass counts on from the last number.
     const std::uint64_t period = events.back().number - events.front().number + 1;
-    const std::uint64_t entry = place % events.size();
-    return {events[entry].number + place / events.size() * period, entry};
+    const std::uint64_t entry = position % events.size();
+    return {events[entry].number + position / events.size() * period, entry};
   }
 
   void produce(Step& step) const {
@@ -74,8 +71,6 @@ class HitsSource : public Source, public IdentifiesInput {
   }
 
  private:
-  InputExtent extent() const { return {file_.events.size()}; }
-
   /// What `get` takes from each of `values`, on the device.
   template <class Values, class Get = std::identity,
             class T = std::remove_cvref_t<std::invoke_result_t<Get, const typename Values::value_type&>>>
@@ -85,34 +80,16 @@ class HitsSource : public Source, public IdentifiesInput {
     return copy.device;
   }
 
-  void choose(const EventList& numbers) {
-    for (std::uint64_t i = 0; i < numbers.size(); ++i) {
-      const auto found = std::ranges::lower_bound(file_.events, numbers[i], {}, &HitsFile::Event::number);
-      if (found == file_.events.end() || found->number != numbers[i]) {
-        throw InputError("{} has no hit of event {}, which the list of events asks for", path_, numbers[i]);
-      }
-      chosen_.push_back(static_cast<std::uint64_t>(found - file_.events.begin()));
-    }
-  }
-
   Needs<Geometry> geometry_ = condition();
   Needs<BeamSpot> beamSpot_ = condition();
   Writes<Hits> hits_ = output("hits");
   Writes<Clusters> clusters_ = output("clusters");
-  std::string path_ = parameter<std::string>("file", "hits.csv", {"the table of hits"});
-  std::string chosenText_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});
-  std::uint64_t skip_ = parameter<std::uint64_t>("skipEvents", 0, {"how many of those to leave out at the start"});
-  std::string shard_ = parameter<std::string>("shard", "", {"the part of the job to run, such as 0/4; empty for all"});
-  std::int64_t jobEvents_ =
-      parameter<std::int64_t>("jobEvents", -1, {"the events that the shards divide; negative for one pass"});
+  std::string path_ = inputFile("file", "hits.csv", {"the table of hits"});
   float tolerance_ = parameter("tolerance", 0.5F, {"how far from its module's sensor a hit may lie", "cm", 0, 1000});
   std::uint32_t maxHits_ = parameter("maxHits", 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 
-  EventSelection selection_;
   HitsFile file_;
   std::uint32_t checksum_ = 0;
-  /// Entries; empty for all.
-  std::vector<std::uint64_t> chosen_;
 };
 
 }  // namespace

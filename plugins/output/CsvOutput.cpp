@@ -5,6 +5,7 @@
 #include "Modules.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/state/OrderedOutput.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -28,7 +29,9 @@ struct CsvFiles {
 /// Writes the timed events. Workers format the rows.
 class CsvOutput : public OrderedOutput<csv::Rows, CsvFiles> {
  public:
-  CsvOutput() : OrderedOutput(kCsvWindow) {}
+  CsvOutput() : OrderedOutput(kCsvWindow) {
+    for (const csv::Table& table : csv::kTables) usesFile({FileUse::Kind::Output, directory_ / table.file});
+  }
 
   void produce(Step& step) const {
     const EventId& event = step.event();
@@ -54,7 +57,7 @@ class CsvOutput : public OrderedOutput<csv::Rows, CsvFiles> {
   Reads<Arrived<Hits>> hits_ = input("hits");
   Reads<Arrived<Tracks>> tracks_ = input("tracks");
   Reads<Arrived<Vertices>> vertices_ = input("vertices");
-  std::filesystem::path directory_ = parameter<std::string>("directory", ".", {"where the four tables go"});
+  std::filesystem::path directory_ = parameter<std::string>("directory", ".", incidental({"where the four tables go"}));
 };
 
 }  // namespace

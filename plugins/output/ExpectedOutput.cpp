@@ -5,6 +5,7 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/state/Accumulator.h"
 #include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/phase1/FileNames.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -23,6 +24,11 @@ struct CountsByEntry {
 /// Writes the counts of every entry of the input, for later validation.
 class ExpectedOutput : public Accumulator<CountsByEntry> {
  public:
+  ExpectedOutput() {
+    for (const char* name : kCountFileNames)
+      usesFile({FileUse::Kind::Output, std::filesystem::path(directory_) / name});
+  }
+
   void divide(bool gathers) override {
     Accumulator::divide(gathers);
     writes_ = gathers;
@@ -55,7 +61,7 @@ class ExpectedOutput : public Accumulator<CountsByEntry> {
 
  private:
   Reads<EventCounts> counts_ = input("counts");
-  std::string directory_ = parameter<std::string>("directory", ".", {"where the three files go"});
+  std::string directory_ = parameter<std::string>("directory", ".", incidental({"where the three files go"}));
   bool writes_ = true;
 };
 

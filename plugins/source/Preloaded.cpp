@@ -35,8 +35,8 @@ bool Preloaded::loadShard(RawInput& input, const EventSelection& selection, std:
   const std::optional<EventList>& list = selection.list();
   const std::uint64_t distinct = std::min(selection.size({}).value_or(0), list ? list->size() : entries_);
   if (distinct > limit / sizeof(RawEvent)) return false;
-  for (std::uint64_t position = 0; position < distinct; ++position) {
-    shard_.push_back((selection.number(position) - 1) % entries_);
+  for (std::uint64_t index = 0; index < distinct; ++index) {
+    shard_.push_back((selection.number(index) - 1) % entries_);
   }
   std::ranges::sort(shard_);
   shard_.erase(std::ranges::unique(shard_).begin(), shard_.end());

@@ -21,7 +21,7 @@ class RawInput {
 
   /// For messages.
   std::string name() const;
-  /// The name of a part that can be read only once, if there is one.
+  /// The name of a file that can be read only once, if there is one.
   std::optional<std::string> pipe() const;
   bool isOnePlainFile() const;
   /// Of the files, as they are stored.
@@ -30,7 +30,7 @@ class RawInput {
   /// From now on, this flag ends a wait or a search with ReadCancelled.
   void cancelBy(const std::atomic<bool>& flag);
 
-  /// Indexes every file, and saves the indices where it can. `need` says what for, should a part be a pipe.
+  /// Indexes every file, and saves the indices where it can. `need` says what for, should a file be a pipe.
   void measure(std::string_view need);
   /// Known once the end has been seen, or every file has an index.
   std::optional<InputExtent> extent() const;
@@ -47,7 +47,7 @@ class RawInput {
   void lookForEnd();
 
  private:
-  struct Part {
+  struct File {
     std::string path;
     bool pipe = false;
     bool compressed = false;
@@ -62,16 +62,16 @@ class RawInput {
     std::string name() const { return path == kStandardInput ? "standard input" : path; }
   };
 
-  const RawIndex& index(Part& part) const;
+  const RawIndex& index(File& file) const;
   /// Nothing if there is no such event, or a pipe has not given it yet.
   std::optional<std::uint32_t> checksumOfFirstEvent() const;
-  void turnToPartOf(std::uint64_t entry);
-  /// Reads the event `wanted` of the current part, or else one on the way to it. Nothing if the part ends.
+  void turnToFileOf(std::uint64_t entry);
+  /// Reads the event `wanted` of the current file, or else one on the way to it. Nothing if the file ends.
   std::optional<HeldEvent> advance(std::uint64_t wanted, std::uint64_t run);
-  void endPart(std::string fault);
+  void endFile(std::string fault);
   void sumUp();
 
-  std::vector<Part> parts_;
+  std::vector<File> files_;
   ReaderOptions options_;
   std::string fault_;
   std::optional<std::uint32_t> firstChecksum_;
@@ -79,11 +79,11 @@ class RawInput {
   mutable std::mutex mutex_;
   std::optional<InputExtent> extent_;
 
-  std::size_t part_ = 0;
-  /// The events in the parts before it.
+  std::size_t file_ = 0;
+  /// The events in the files before it.
   std::uint64_t before_ = 0;
   std::optional<RawReader> reader_;
-  /// The event of the part that the reader is at. Unknown after a seek that was cancelled.
+  /// The event of the file that the reader is at. Unknown after a seek that was cancelled.
   std::optional<std::uint64_t> next_;
 };
 

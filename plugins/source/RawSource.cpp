@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <sstream>
 
 #include "AvailableMemory.h"
 #include "Preloaded.h"
@@ -11,11 +10,8 @@
 #include "hitstream/framework/InputCut.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/framework/state/Divisible.h"
-#include "hitstream/phase1/CablingMap.h"
-#include "hitstream/phase1/FedList.h"
-#include "hitstream/phase1/Gains.h"
-#include "hitstream/phase1/Geometry.h"
-#include "hitstream/tracker/BeamSpot.h"
+#include "hitstream/io/OutputFile.h"
+#include "hitstream/phase1/DataDirectory.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -31,27 +27,35 @@ constexpr std::uint64_t kMemoryShare = 2;
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
 class RawSource : public Source, public Divisible, public IdentifiesInput {
  public:
+  RawSource() {
+    usesFile({files_.empty() ? FileUse::Kind::Input : FileUse::Kind::Aid, data_ / kRawFileName});
+    for (const std::string& file : paths()) usesFile({FileUse::Kind::Aid, RawIndex::sidecarOf(file)});
+    if (saveFailed_.empty()) return;
+    usesFile({FileUse::Kind::Report, saveFailed_ / kRawFileName});
+    for (const char* name : kConditionsFileNames) usesFile({FileUse::Kind::Report, saveFailed_ / name});
+  }
+
   void begin() override {
-    selection_ = {chosen_, skip_, shard_, jobEvents_};
+    if (!saveFailed_.empty() && processRank().count > 1) saveFailed_ /= fmt::format("rank{}", processRank().index);
     if (!saveFailed_.empty() && fs::exists(saveFailed_ / kRawFileName)) {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
     input_ = std::make_unique<RawInput>(paths(),
                                         readers_ != 0 ? readers_ : std::clamp(slots_, kFewestReaders, kMostReaders));
-    if (selection_.sharded()) {
-      input_->measure("a shard");
-      selection_.split(extent().value_or(InputExtent{}));
-    }
-    if (preload_ || (files_.empty() && !input_->pipe())) preload();
-    if (!loaded_) stream_ = std::make_unique<ReadAhead>(*input_, selection_);
-    if (loaded_ && loaded_->holdsOnlyZeros()) warnOfZeros();
-    noteExtent();
   }
 
-  std::optional<std::uint64_t> size() const override { return selection_.size(extent()); }
+  void expectChoice(const EventChoice& choice) override {
+    selection_ = &choice.selection();
+    if (preload_ || (files_.empty() && !input_->pipe())) preload();
+    if (!loaded_) stream_ = std::make_unique<ReadAhead>(*input_, *selection_);
+    if (loaded_ && loaded_->holdsOnlyZeros()) warnOfZeros();
+    noteWrapping();
+  }
 
-  std::optional<std::uint64_t> entries() const override {
+  bool followsChoice() const override { return stream_ != nullptr; }
+
+  std::optional<std::uint64_t> size() const override {
     const std::optional<InputExtent> known = extent();
     return known ? std::optional(known->events) : std::nullopt;
   }
@@ -62,10 +66,11 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   }
 
   void measure() override {
+    if (selection_ == nullptr) return input_->measure("a shard");
     if (!stream_) return;
     stream_->stop();
     input_->measure("a job that is done in ranges");
-    noteExtent();
+    noteWrapping();
   }
 
   bool repeats() const override { return !extent().value_or(InputExtent{}).cut; }
@@ -82,8 +87,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
 
   EventId identify(std::uint64_t position) const override {
     if (stream_) return stream_->take(position);
-    const std::uint64_t number = selection_.number(position);
-    return {number, (number - 1) % loaded_->entries()};
+    return {position + 1, position % loaded_->entries()};
   }
 
   void produce(Step& step) const { step.put(raw_, event(step.event())); }
@@ -96,12 +100,12 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     if (!stream_) return;
     stream_->stop();
     if (stream_->sawOnlyZeros()) warnOfZeros();
-    noteExtent();
+    noteWrapping();
     const std::string& fault = input_->fault();
     if (fault.empty()) {
       if (!stream_->ranDry() || end.interrupted) return;
-      report("Note: the job has only {} events, since {} can be read only once", end.events,
-             input_->pipe().value_or(input_->name()));
+      logNote("the job has only {} events, since {} can be read only once", end.events,
+              input_->pipe().value_or(input_->name()));
       return;
     }
     if (const std::optional<std::uint64_t> first = input_->firstSuspect()) {
@@ -111,18 +115,17 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     }
     const std::uint64_t whole = entries().value_or(0);
     if (whole == 0) throw InputError(fault);
-    if (!end.interrupted && (stream_->ranDry() || (selection_.endsJob() && selection_.goesBeyond(whole)))) {
+    if (!end.interrupted && (stream_->ranDry() || (selection_->endsJob() && selection_->goesBeyond(whole)))) {
       throw InputCut("{}\nThe input has {} whole events before that. The job's results up to there are kept.", fault,
                      whole);
     }
-    report("Warning: beyond the events of this job, {}", fault);
+    logWarning("beyond the events of this job, {}", fault);
   }
 
   void failed(std::span<const EventId> events) override {
     if (saveFailed_.empty() || events.empty()) return;
     makeDirectory(saveFailed_);
-    for (const char* name :
-         {FedList::kFileName, CablingMap::kFileName, Gains::kFileName, Geometry::kFileName, BeamSpot::kFileName}) {
+    for (const char* name : kConditionsFileNames) {
       if (!fs::exists(data_ / name)) continue;
       OutputFile copy(saveFailed_ / name);
       copy.write(readFile(data_ / name));
@@ -143,63 +146,54 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
 
  private:
   std::vector<std::string> paths() const {
-    std::vector<std::string> paths;
-    std::istringstream lines(files_);
-    for (std::string line; std::getline(lines, line);) {
-      if (!line.empty()) paths.push_back(line);
-    }
-    if (paths.empty()) paths.push_back(data_ / kRawFileName);
-    return paths;
+    return files_.empty() ? std::vector<std::string>{data_ / kRawFileName} : files_;
   }
 
   void preload() {
-    const std::uint64_t limit = preloadLimit_ < 0
-                                    ? availableMemory() / kMemoryShare / (0 - static_cast<std::uint64_t>(preloadLimit_))
-                                    : static_cast<std::uint64_t>(preloadLimit_);
-    loaded_ = Preloaded::load(*input_, selection_, limit);
+    // The ranks of a machine preload at once.
+    const std::uint64_t sharers =
+        preloadLimit_ == -1 ? processRank().countOnMachine : 0 - static_cast<std::uint64_t>(preloadLimit_);
+    const std::uint64_t limit =
+        preloadLimit_ < 0 ? availableMemory() / kMemoryShare / sharers : static_cast<std::uint64_t>(preloadLimit_);
+    loaded_ = Preloaded::load(*input_, *selection_, limit);
     if (loaded_) return;
     const std::string cause = fmt::format("{} is too large to preload: the limit (--preloadLimit) is {} bytes{}",
                                           input_->name(), limit, preloadLimit_ < 0 ? ", by the memory available" : "");
     if (input_->pipe()) throw InputError("{}; without --preload it is streamed", cause);
-    report("Note: {}. It is streamed, so the rate includes the reading", cause);
+    logNote("{}. It is streamed, so the rate includes the reading", cause);
   }
 
   std::optional<InputExtent> extent() const { return loaded_ ? InputExtent{loaded_->entries()} : input_->extent(); }
   const RawEvent& event(const EventId& id) const { return stream_ ? stream_->event(id) : loaded_->event(id.entry); }
 
-  void warnOfZeros() const {
-    report("Warning: no event in {} has any fragment; is it filled with zeros?", input_->name());
-  }
+  void warnOfZeros() const { logWarning("no event in {} has any fragment; is it filled with zeros?", input_->name()); }
 
-  /// Tells, once, where the selection does not fit the input.
-  void noteExtent() {
+  /// Tells, once, if the list of events goes beyond the input.
+  void noteWrapping() {
     const std::optional<InputExtent> known = extent();
     if (!known || known->cut || known->events == 0 || std::exchange(noted_, true)) return;
-    if (selection_.skipsAll(*known)) report("Note: no event is left after skipping {}", selection_.skipped());
-    const std::optional<EventList>& list = selection_.list();
+    const std::optional<EventList>& list = selection_->list();
     const std::uint64_t last = list ? (*list)[list->size() - 1] : 0;
     if (last <= known->events || (stream_ && input_->pipe())) return;
-    report("Note: {} holds {} events, so higher numbers wrap around: event {} is its event {}", input_->name(),
-           known->events, last, (last - 1) % known->events + 1);
+    logNote("{} holds {} events, so higher numbers wrap around: event {} is its event {}", input_->name(),
+            known->events, last, (last - 1) % known->events + 1);
   }
 
   Writes<RawEvent> raw_ = output("raw");
   fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
-  std::string files_ = parameter<std::string>("input", "", {"files or pipes to read in place of raw.bin, one a line"});
-  bool preload_ = parameter("preload", false, {"hold 'input' in memory, like raw.bin"});
+  std::vector<std::string> files_ = inputFiles("input", "", incidental({"files or pipes to read in place of raw.bin"}));
+  bool preload_ = parameter("preload", false, incidental({"hold 'input' in memory, like raw.bin"}));
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
-      "preloadLimit", -1, {"a larger input is streamed; -N for an Nth of half of the memory available", "bytes"});
+      "preloadLimit", -1,
+      incidental({"a larger input is streamed; -N for an Nth of half of the memory available", "bytes"}));
   unsigned readers_ = parameter(
-      "readers", 0U, {"the threads that read a plain file; 0 to follow the number of streams", "", 0, kReadersCeiling});
-  std::string chosen_ = parameter<std::string>("events", "", {"the events to run, such as 3,7-9; empty for all"});
-  std::uint64_t skip_ = parameter<std::uint64_t>("skipEvents", 0, {"how many of those to leave out at the start"});
-  std::string shard_ = parameter<std::string>("shard", "", {"the part of the job to run, such as 0/4; empty for all"});
-  std::int64_t jobEvents_ =
-      parameter<std::int64_t>("jobEvents", -1, {"the events that the shards divide; negative for one pass"});
-  fs::path saveFailed_ = parameter<std::string>("saveFailed", "", {"where to save the events in flight at a failure"});
+      "readers", 0U,
+      incidental({"the threads that read a plain file; 0 to follow the number of streams", "", 0, kReadersCeiling}));
+  fs::path saveFailed_ =
+      parameter<std::string>("saveFailed", "", incidental({"where to save the events in flight at a failure"}));
   unsigned slots_ = perSlot().slots;
 
-  EventSelection selection_;
+  const EventSelection* selection_ = nullptr;
   std::unique_ptr<RawInput> input_;
   /// From begin() on there is exactly one of these two.
   std::unique_ptr<Preloaded> loaded_;

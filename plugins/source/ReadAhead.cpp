@@ -13,8 +13,8 @@ constexpr std::uint64_t kAheadPerEventInFlight = 2;
 /// It goes on when one in this many of those events has started.
 constexpr std::uint64_t kWakeFraction = 4;
 /// The most events from the oldest in flight to the last read.
-constexpr std::size_t kPlaces = 8192;
-constexpr std::chrono::microseconds kBusyPlaceNap{200};
+constexpr std::size_t kCells = 8192;
+constexpr std::chrono::microseconds kBusyCellNap{200};
 /// How far it looks for the end of a row of events. That bounds what a file is asked for in advance.
 constexpr std::uint64_t kLongestRow = 4096;
 constexpr std::size_t kKeptForWarmUp = 16;
@@ -22,7 +22,7 @@ constexpr std::size_t kKeptForWarmUp = 16;
 }  // namespace
 
 ReadAhead::ReadAhead(RawInput& input, const EventSelection& selection)
-    : input_(input), selection_(selection), repeatable_(!input.pipe()), places_(kPlaces) {
+    : input_(input), selection_(selection), repeatable_(!input.pipe()), ring_(kCells) {
   input_.cancelBy(cancel_);
 }
 
@@ -59,8 +59,8 @@ Source::Supply ReadAhead::supply() const {
   return {request_.first + published_, ended};
 }
 
-EventId ReadAhead::take(std::uint64_t position) {
-  const Item& item = places_[(position - request_.first) % kPlaces].item.value();
+EventId ReadAhead::take(std::uint64_t index) {
+  const Item& item = ring_[(index - request_.first) % kCells].item.value();
   if (++taken_ == wakeAt_) {
     const std::scoped_lock lock(mutex_);
     wake_.notify_one();
@@ -68,22 +68,20 @@ EventId ReadAhead::take(std::uint64_t position) {
   return {item.number, item.entry};
 }
 
-const RawEvent& ReadAhead::event(const EventId& id) const {
-  return places_[id.ordinal % kPlaces].item.value().held.event;
-}
+const RawEvent& ReadAhead::event(const EventId& id) const { return ring_[id.ordinal % kCells].item.value().held.event; }
 
 void ReadAhead::retire(const EventId& id) {
-  Place& place = places_[id.ordinal % kPlaces];
-  place.item.reset();
-  place.busy.store(false, std::memory_order_release);
+  Cell& cell = ring_[id.ordinal % kCells];
+  cell.item.reset();
+  cell.busy.store(false, std::memory_order_release);
   ++retired_;
 }
 
-bool ReadAhead::isInRequest(std::uint64_t position) const {
+bool ReadAhead::isInRequest(std::uint64_t index) const {
   const std::optional<std::uint64_t> size = selection_.size(input_.extent());
   if (size == 0) return false;
-  if (request_.count) return position - request_.first < *request_.count;
-  return !size || position < *size;
+  if (request_.count) return index - request_.first < *request_.count;
+  return !size || index < *size;
 }
 
 void ReadAhead::run() {
@@ -108,34 +106,34 @@ void ReadAhead::run() {
   }
 }
 
-std::optional<ReadAhead::Item> ReadAhead::fetch(std::uint64_t position) {
-  if (position < kept_.size()) return kept_[position];
-  if (repeatable_ || !request_.warmUp) return read(position);
-  if (position < kKeptForWarmUp && position == kept_.size()) {
-    if (std::optional<Item> item = read(position)) return kept_.emplace_back(std::move(*item));
+std::optional<ReadAhead::Item> ReadAhead::fetch(std::uint64_t index) {
+  if (index < kept_.size()) return kept_[index];
+  if (repeatable_ || !request_.warmUp) return read(index);
+  if (index < kKeptForWarmUp && index == kept_.size()) {
+    if (std::optional<Item> item = read(index)) return kept_.emplace_back(std::move(*item));
   }
   if (kept_.empty()) return std::nullopt;
-  return kept_[position % kept_.size()];
+  return kept_[index % kept_.size()];
 }
 
-std::optional<ReadAhead::Item> ReadAhead::read(std::uint64_t position) {
-  const std::uint64_t number = selection_.number(position);
-  rowEnd_ = std::max(rowEnd_, position + 1);
-  while (rowEnd_ - position < kLongestRow && selection_.number(rowEnd_) == number + (rowEnd_ - position) &&
+std::optional<ReadAhead::Item> ReadAhead::read(std::uint64_t index) {
+  const std::uint64_t number = selection_.number(index);
+  rowEnd_ = std::max(rowEnd_, index + 1);
+  while (rowEnd_ - index < kLongestRow && selection_.number(rowEnd_) == number + (rowEnd_ - index) &&
          isInRequest(rowEnd_)) {
     ++rowEnd_;
   }
   const std::optional<EventList>& list = selection_.list();
-  const bool listRepeats = list && selection_.place(position) >= list->size();
+  const bool listRepeats = list && selection_.place(index) >= list->size();
   if (repeatable_ || !listRepeats) {
-    if (auto held = input_.read(number - 1, rowEnd_ - position)) return Item{std::move(*held), number, number - 1};
+    if (auto held = input_.read(number - 1, rowEnd_ - index)) return Item{std::move(*held), number, number - 1};
   }
   const std::optional<InputExtent> extent = input_.extent();
   const bool sound = extent && !extent->cut;
-  if (sound && (extent->events == 0 || !isInRequest(position))) return std::nullopt;
+  if (sound && (extent->events == 0 || !isInRequest(index))) return std::nullopt;
   if (sound && repeatable_) {
     const std::uint64_t entry = (number - 1) % extent->events;
-    if (auto held = input_.read(entry, rowEnd_ - position)) return Item{std::move(*held), number, entry};
+    if (auto held = input_.read(entry, rowEnd_ - index)) return Item{std::move(*held), number, entry};
   }
   ranDry_ = ranDry_ || !request_.warmUp;
   return std::nullopt;
@@ -147,14 +145,14 @@ bool ReadAhead::waitForRoom(std::uint64_t ordinal) {
     mostInFlight_ = std::max(mostInFlight_, taken - std::min<std::uint64_t>(taken, retired_));
     const std::uint64_t ahead = ordinal - taken;
     const bool farAhead = ahead > kAheadPerEventInFlight * mostInFlight_ &&
-                          (ahead >= kPlaces / 2 || bytes_ - places_[taken % kPlaces].bytesBefore >= kAheadBytes);
+                          (ahead >= kCells / 2 || bytes_ - ring_[taken % kCells].bytesBefore >= kAheadBytes);
     if (farAhead) {
       const std::uint64_t wakeAt = taken + std::max<std::uint64_t>(1, ahead / kWakeFraction);
       std::unique_lock lock(mutex_);
       wakeAt_ = wakeAt;
       wake_.wait(lock, [&] { return cancel_ || taken_ >= wakeAt; });
-    } else if (places_[ordinal % kPlaces].busy.load(std::memory_order_acquire)) {
-      std::this_thread::sleep_for(kBusyPlaceNap);
+    } else if (ring_[ordinal % kCells].busy.load(std::memory_order_acquire)) {
+      std::this_thread::sleep_for(kBusyCellNap);
     } else {
       return true;
     }
@@ -166,13 +164,13 @@ void ReadAhead::publish(std::uint64_t ordinal, Item item) {
   const RawEvent& event = item.held.event;
   sawEvent_ = true;
   sawFragment_ = sawFragment_ || event.hasFragments();
-  Place& place = places_[ordinal % kPlaces];
-  place.bytesBefore = bytes_;
+  Cell& cell = ring_[ordinal % kCells];
+  cell.bytesBefore = bytes_;
   // An event keeps its whole block alive.
   const std::byte* block = item.held.memory.get();
   if (std::exchange(lastBlock_, block) != block) bytes_ += std::max(kChunkBytes, event.bytes().size());
-  place.item = std::move(item);
-  place.busy.store(true, std::memory_order_relaxed);
+  cell.item = std::move(item);
+  cell.busy.store(true, std::memory_order_relaxed);
   published_ = ordinal + 1;
 }
 

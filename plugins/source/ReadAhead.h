@@ -28,9 +28,9 @@ class ReadAhead {
   void start(const Source::Request& request);
   void stop();
 
-  /// Any thread may call these four, which serve those of a Source. take() is called once for each position.
+  /// Any thread may call these four, which serve those of a Source. take() is called once for each index.
   Source::Supply supply() const;
-  EventId take(std::uint64_t position);
+  EventId take(std::uint64_t index);
   const RawEvent& event(const EventId& id) const;
   void retire(const EventId& id);
 
@@ -46,7 +46,7 @@ class ReadAhead {
     std::uint64_t entry;
   };
 
-  struct Place {
+  struct Cell {
     std::optional<Item> item;
     /// The memory of the run's events before this one.
     std::uint64_t bytesBefore = 0;
@@ -55,9 +55,9 @@ class ReadAhead {
 
   void join();
   void run();
-  std::optional<Item> fetch(std::uint64_t position);
-  std::optional<Item> read(std::uint64_t position);
-  bool isInRequest(std::uint64_t position) const;
+  std::optional<Item> fetch(std::uint64_t index);
+  std::optional<Item> read(std::uint64_t index);
+  bool isInRequest(std::uint64_t index) const;
   /// Returns false if it was cancelled.
   bool waitForRoom(std::uint64_t ordinal);
   void publish(std::uint64_t ordinal, Item item);
@@ -67,12 +67,12 @@ class ReadAhead {
   bool repeatable_;
   Source::Request request_;
   /// A ring, by ordinal.
-  std::vector<Place> places_;
+  std::vector<Cell> ring_;
 
   // The thread's own.
   /// The first events of a pipe, which serve the warm-up and then the timed run.
   std::vector<Item> kept_;
-  /// The positions before this one have numbers in a row.
+  /// The indices before this one have numbers in a row.
   std::uint64_t rowEnd_ = 0;
   std::uint64_t bytes_ = 0;
   const std::byte* lastBlock_ = nullptr;

@@ -57,11 +57,12 @@ struct ClusterCountsToHost : Module {
 
 HITSTREAM_PLUGIN(registry) {
   using namespace hitstream::pixel;
-  registry.add<ToHost<Digis>>("DigisToHost", "downloads the digis and the unpacking errors");
-  registry.add<ToHost<Clusters>>("ClustersToHost", "downloads the clusters");
-  registry.add<ToHost<Hits>>("HitsToHost", "downloads the hits");
-  registry.add<ToHost<Tracks>>("TracksToHost", "downloads the tracks");
-  registry.add<ToHost<Vertices>>("VerticesToHost", "downloads the vertices");
-  registry.add<ClusterCountsToHost>("ClusterCountsToHost", "downloads the numbers of modules, digis and clusters");
-  registry.add<Counter>("Counter", "gathers the five counts by which an event is validated");
+  registry.addHelper<ToHost<Digis>>("DigisToHost", "downloads the digis and the unpacking errors", "digisToHost");
+  registry.addHelper<ToHost<Clusters>>("ClustersToHost", "downloads the clusters", "clustersToHost");
+  registry.addHelper<ToHost<Hits>>("HitsToHost", "downloads the hits", "hitsToHost");
+  registry.addHelper<ToHost<Tracks>>("TracksToHost", "downloads the tracks", "tracksToHost");
+  registry.addHelper<ToHost<Vertices>>("VerticesToHost", "downloads the vertices", "verticesToHost");
+  registry.addHelper<ClusterCountsToHost>("ClusterCountsToHost", "downloads the numbers of modules, digis and clusters",
+                                          "clusterCountsToHost");
+  registry.addHelper<Counter>("Counter", "gathers the five counts by which an event is validated", "counts");
 }

@@ -7,6 +7,7 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/state/Accumulator.h"
 #include "hitstream/phase1/ExpectedCounts.h"
+#include "hitstream/phase1/FileNames.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -40,6 +41,10 @@ struct ValidationSums {
 
 class CountValidator : public Accumulator<ValidationSums>, public HasFigures {
  public:
+  CountValidator() {
+    for (const char* name : kCountFileNames) usesFile({FileUse::Kind::Input, std::filesystem::path(data_) / name});
+  }
+
   void begin() override { expected_ = readExpectedCounts(data_, source().entries()); }
 
   void produce(Step& step) const {

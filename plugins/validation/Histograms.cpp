@@ -3,9 +3,9 @@
 
 #include "Modules.h"
 #include "hitstream/base/Coverage.h"
-#include "hitstream/base/Files.h"
 #include "hitstream/base/Histogram.h"
 #include "hitstream/framework/state/Accumulator.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/Clusters.h"
 #include "hitstream/phase1/Digis.h"
 #include "hitstream/results/HistogramRecord.h"
@@ -132,6 +132,11 @@ struct Book {
 
 class Histograms : public Accumulator<Book> {
  public:
+  Histograms() {
+    usesFile({FileUse::Kind::Report, path_});
+    usesFile({FileUse::Kind::Report, results::HistogramRecord::placeFor(path_)});
+  }
+
   void divide(bool gathers) override {
     Accumulator::divide(gathers);
     writes_ = gathers;
@@ -141,7 +146,7 @@ class Histograms : public Accumulator<Book> {
     if (!writes_) return;
     // A trial, so that a bad path fails before the first event.
     const OutputFile trial(path_);
-    record_.made = results::Provenance::of(job_, data_, conditions_);
+    record_.made = results::Provenance::of(job_.job, job_.data, job_.inputs);
   }
 
   void produce(Step& step) const {
@@ -191,11 +196,8 @@ class Histograms : public Accumulator<Book> {
   Reads<Arrived<Hits>> hits_ = input("hits");
   Reads<Arrived<Tracks>> tracks_ = input("tracks");
   Reads<Arrived<Vertices>> vertices_ = input("vertices");
-  std::string path_ = parameter<std::string>("file", "histograms.txt", {"the file to write"});
-  std::string data_ = parameter<std::string>("data", "", {"the data directory, whose path and checksums are recorded"});
-  std::string job_ = parameter<std::string>("job", "", {"the text of the job, to be recorded"});
-  std::string conditions_ =
-      parameter<std::string>("conditions", "", {"the conditions files that the job reads, one a line"});
+  std::string path_ = parameter<std::string>("file", "histograms.txt", incidental({"the file to write"}));
+  JobRecord job_ = jobRecord();
 
   bool writes_ = true;
   results::HistogramRecord record_;

@@ -23,7 +23,7 @@ Coverage::Coverage(std::string_view text) {
     const auto number = [&](std::string_view digits) {
       std::int64_t value = -1;
       if (std::from_chars(digits.begin(), digits.end(), value).ptr != digits.end() || value < 0) {
-        throw InputError("'{:.40}' is not a range of events", run);
+        throw InputError("'{:.40}' is not a range of events, or an event number", run);
       }
       return static_cast<std::uint64_t>(value);
     };

@@ -1,45 +1,39 @@
 #include "hitstream/base/EventList.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "hitstream/base/Coverage.h"
 #include "hitstream/base/Error.h"
 
 namespace hitstream {
 namespace {
 
-std::uint64_t parseNumber(std::string_view field, std::string_view list) {
-  while (field.starts_with(' ')) field.remove_prefix(1);
-  while (field.ends_with(' ')) field.remove_suffix(1);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(field.begin(), field.end(), number);
-  if (error != std::errc{} || end != field.end() || number < 1) {
-    throw InputError("the list of events '{}' holds '{}', which is not an event number; they start at 1", list, field);
+/// Spaces between two digits stay, and are refused.
+std::string withoutPadding(std::string_view text) {
+  const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string tight;
+  bool spaced = false;
+  for (const char c : text) {
+    if (spaced && isDigit(c) && !tight.empty() && isDigit(tight.back())) tight += ' ';
+    spaced = c == ' ';
+    if (!spaced) tight += c;
   }
-  return static_cast<std::uint64_t>(number);
+  return tight;
 }
 
 }  // namespace
 
-EventList::EventList(std::string_view text) {
-  std::vector<Range> given;
-  for (std::size_t begin = 0; begin <= text.size();) {
-    const std::size_t end = std::min(text.find(',', begin), text.size());
-    const std::string_view item = text.substr(begin, end - begin);
-    const std::size_t dash = item.find('-', 1);
-    const std::uint64_t first = parseNumber(item.substr(0, dash), text);
-    const std::uint64_t last = dash == std::string_view::npos ? first : parseNumber(item.substr(dash + 1), text);
-    if (last < first)
-      throw InputError("the list of events '{}' holds the range '{}', which runs backwards", text, item);
-    given.push_back({first, last, 0});
-    begin = end + 1;
-  }
-  std::ranges::sort(given, {}, &Range::first);
-  for (Range range : given) {
-    if (!ranges_.empty()) range.first = std::max(range.first, ranges_.back().last + 1);
-    if (range.first > range.last) continue;
-    ranges_.push_back({range.first, range.last, size_});
-    size_ += range.last - range.first + 1;
+EventList::EventList(std::string_view text, std::uint64_t lowest) {
+  try {
+    const Coverage numbers(withoutPadding(text));
+    if (numbers.empty()) throw InputError("it holds no event number");
+    if (numbers.runs().begin()->first < lowest) throw InputError("event numbers start at {}", lowest);
+    for (const auto& [first, last] : numbers.runs()) {
+      ranges_.push_back({first, size_});
+      size_ += last - first + 1;
+    }
+  } catch (...) {
+    rethrowWithContext(fmt::format("the list of events '{:.200}'", text));
   }
 }
 

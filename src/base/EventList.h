@@ -6,11 +6,11 @@
 
 namespace hitstream {
 
-/// Chosen event numbers, as in "3,7-9". They are kept in ascending order, each once.
+/// The numbers of a Coverage in ascending order, by their index.
 class EventList {
  public:
-  /// Throws InputError.
-  explicit EventList(std::string_view text);
+  /// Reads a list like "3,7-9", of at least one number, and none below `lowest`. Throws InputError.
+  explicit EventList(std::string_view text, std::uint64_t lowest = 1);
 
   std::uint64_t size() const { return size_; }
   /// The number of the event at `index`, which is below size().
@@ -19,7 +19,6 @@ class EventList {
  private:
   struct Range {
     std::uint64_t first;
-    std::uint64_t last;
     /// The events in the ranges before it.
     std::uint64_t before;
   };

@@ -32,7 +32,7 @@ std::uint64_t countUpTo(const EventList& list, std::uint64_t last) {
 EventSelection::EventSelection(const std::string& list, std::uint64_t skip, const std::string& shard,
                                std::int64_t jobEvents)
     : skip_(skip) {
-  if (!list.empty()) list_.emplace(list);
+  if (!list.empty()) list_.emplace(list, 0);
   if (jobEvents >= 0) jobEvents_ = jobEvents;
   if (shard.empty()) return;
   const std::string_view text = shard;
@@ -43,13 +43,13 @@ EventSelection::EventSelection(const std::string& list, std::uint64_t skip, cons
   }
 }
 
-std::uint64_t EventSelection::places(InputExtent input) const {
+std::uint64_t EventSelection::candidates(InputExtent input) const {
   if (!list_) return input.events;
   return input.cut ? countUpTo(*list_, input.events) : list_->size();
 }
 
 std::uint64_t EventSelection::remaining(InputExtent input) const {
-  const std::uint64_t all = places(input);
+  const std::uint64_t all = candidates(input);
   return all - std::min(all, skip_);
 }
 
@@ -70,12 +70,12 @@ std::optional<std::uint64_t> EventSelection::size(std::optional<InputExtent> inp
   return remaining(input.value_or(InputExtent{}));
 }
 
-std::uint64_t EventSelection::number(std::uint64_t position) const {
-  return list_ ? (*list_)[place(position) % list_->size()] : place(position) + 1;
+std::uint64_t EventSelection::number(std::uint64_t index) const {
+  return list_ ? (*list_)[place(index) % list_->size()] : place(index) + 1;
 }
 
 bool EventSelection::goesBeyond(std::uint64_t events) const {
-  const std::uint64_t before = places({events, true});
+  const std::uint64_t before = candidates({events, true});
   if (list_ && before == list_->size()) return false;
   return !jobEvents_ || skip_ + *jobEvents_ > before;
 }

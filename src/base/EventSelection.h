@@ -16,7 +16,7 @@ struct InputExtent {
 };
 
 /// Which events of an input a process takes: those of a list or all, less the first few, and of these one shard.
-/// A *position* counts the events that it takes, and a *place* those of the list or the input, both from 0.
+/// It is the arithmetic of EventChoice. An *index* counts the events that it takes, from 0.
 class EventSelection {
  public:
   EventSelection() = default;
@@ -34,19 +34,18 @@ class EventSelection {
 
   /// The events of one pass, if they are known.
   std::optional<std::uint64_t> size(std::optional<InputExtent> input) const;
-  /// It goes on counting beyond one pass, but a shard repeats itself. size() must not be 0.
-  std::uint64_t place(std::uint64_t position) const {
-    return skip_ + (sharded() ? first_ + position % count_ : position);
-  }
+  /// The index in the list, or else the position in the input. It goes on counting beyond one pass, but a shard repeats
+  /// itself. size() must not be 0.
+  std::uint64_t place(std::uint64_t index) const { return skip_ + (sharded() ? first_ + index % count_ : index); }
   /// The event's number, in an input whose events count from 1.
-  std::uint64_t number(std::uint64_t position) const;
+  std::uint64_t number(std::uint64_t index) const;
   /// Whether the whole job would go on after the first `events` of such an input.
   bool goesBeyond(std::uint64_t events) const;
   /// Whether the skipped events are all that there are.
-  bool skipsAll(InputExtent input) const { return skip_ != 0 && skip_ >= places(input); }
+  bool skipsAll(InputExtent input) const { return skip_ != 0 && skip_ >= candidates(input); }
 
  private:
-  std::uint64_t places(InputExtent input) const;
+  std::uint64_t candidates(InputExtent input) const;
   std::uint64_t remaining(InputExtent input) const;
 
   std::optional<EventList> list_;

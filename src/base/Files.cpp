@@ -1,11 +1,8 @@
 #include "hitstream/base/Files.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <fstream>
 #include <system_error>
-#include <utility>
 
 #include "hitstream/base/Error.h"
 
@@ -41,33 +38,5 @@ void makeDirectory(const fs::path& path) {
 }
 
 fs::path programDirectory() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)),
-      temporary_(fmt::format("{}.{}.part", path_.string(), getpid())),
-      file_(std::fopen(temporary_.c_str(), "wb")) {
-  if (file_ == nullptr) fail();
-}
-
-OutputFile::~OutputFile() {
-  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
-  std::error_code ignored;
-  if (!temporary_.empty()) fs::remove(temporary_, ignored);
-}
-
-void OutputFile::write(std::span<const std::byte> bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
-}
-
-void OutputFile::commit() {
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail();
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
-  temporary_.clear();
-}
-
-void OutputFile::fail() const {
-  const std::string cause = lastSystemError();
-  throw InputError("cannot write {}: {}", path_.string(), cause);
-}
 
 }  // namespace hitstream

@@ -2,20 +2,24 @@
 
 #include <atomic>
 #include <cstdio>
+#include <mutex>
 
-#include "hitstream/base/LogVoice.h"
 #include "hitstream/base/StatusLine.h"
 
 namespace hitstream {
 namespace {
 
 std::atomic<bool> statusShown{false};
-std::atomic<bool> linesMuted{false};
 
-/// Guarded by the lock of standard output.
-std::string& linePrefix() {
-  static std::string prefix;
-  return prefix;
+struct Logger {
+  /// Recursive, since a sink may call what logs.
+  std::recursive_mutex mutex;
+  LogSink sink;
+};
+
+Logger& logger() {
+  static Logger instance;
+  return instance;
 }
 
 // There is nowhere left to report a failure to write a report.
@@ -29,23 +33,30 @@ void eraseStatus() {
 
 }  // namespace
 
-void printLine(std::string_view text) noexcept {
-  if (linesMuted) return;
+LogSink setLogSink(LogSink sink) {
+  const std::scoped_lock lock(logger().mutex);
+  return std::exchange(logger().sink, std::move(sink));
+}
+
+void printMessage(LogLevel level, std::string_view text, std::string_view prefix) noexcept {
   flockfile(stdout);
   eraseStatus();
-  put(linePrefix(), stdout);
+  put(prefix, stdout);
+  if (level == LogLevel::Note) put("Note: ", stdout);
+  if (level == LogLevel::Warning) put("Warning: ", stdout);
   put(text, stdout);
   put("\n", stdout);
   static_cast<void>(std::fflush(stdout));
   funlockfile(stdout);
 }
 
-void muteLines(bool muted) noexcept { linesMuted = muted; }
-
-void prefixLines(std::string prefix) {
-  flockfile(stdout);
-  linePrefix() = std::move(prefix);
-  funlockfile(stdout);
+void logMessage(LogLevel level, std::string_view text) noexcept {
+  try {
+    const std::scoped_lock lock(logger().mutex);
+    if (logger().sink) return logger().sink(level, text);
+    printMessage(level, text);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it
+  }
 }
 
 void showStatus(std::string_view text) noexcept {

@@ -1,5 +1,7 @@
 #include "hitstream/base/Parameters.h"
 
+#include <charconv>
+
 namespace hitstream {
 
 std::vector<std::string> Parameters::names() const {
@@ -9,7 +11,14 @@ std::vector<std::string> Parameters::names() const {
   return result;
 }
 
-void Parameters::refuse(const std::string& name, const char* expected) {
+double Setting::shortestDouble(float value) {
+  const std::string text = fmt::format("{}", value);
+  double result = value;
+  std::from_chars(text.data(), text.data() + text.size(), result);
+  return static_cast<float>(result) == value ? result : double{value};
+}
+
+void Setting::refuse(const std::string& name, const char* expected) {
   throw SettingError(name, fmt::format("the parameter '{}' must be {}", name, expected));
 }
 

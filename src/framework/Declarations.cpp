@@ -32,6 +32,24 @@ void checkKnown(const char* kind, const std::string& name, std::vector<std::stri
   throw SettingError(name, fmt::format("there is no {} '{}'{}", kind, name, suggestion(name, known)));
 }
 
+/// The limits hold for every member of a list or table.
+void checkRange(const std::string& name, const Setting& setting, const About& about) {
+  if (const auto* list = setting.getIf<Setting::List>()) {
+    for (const Setting& element : *list) checkRange(name, element, about);
+  } else if (const auto* table = setting.getIf<Setting::Table>()) {
+    for (const auto& member : *table) checkRange(name, member.second, about);
+  } else if (const auto* text = setting.getIf<std::string>()) {
+    if (about.choices.empty() || std::ranges::find(about.choices, *text) != about.choices.end()) return;
+    throw SettingError(
+        name, fmt::format("the parameter '{}' cannot be '{}'{}", name, *text, suggestion(*text, about.choices)));
+  } else if (setting.getIf<bool>() == nullptr) {
+    const auto value = setting.as<double>(name);
+    if (value >= about.min && value <= about.max) return;
+    throw SettingError(
+        name, fmt::format("the parameter '{}' is {}, but must be from {} to {}", name, value, about.min, about.max));
+  }
+}
+
 }  // namespace
 
 std::string suggestion(const std::string& name, std::span<const std::string> candidates) {
@@ -57,23 +75,13 @@ Port& Declarations::addPort(Port::Kind kind, std::type_index type, const std::st
 }
 
 void Declarations::addParameter(ParameterInfo parameter) {
-  const About& about = parameter.about;
-  const auto* integer = std::get_if<std::int64_t>(&parameter.value);
-  const auto* real = std::get_if<double>(&parameter.value);
-  if (integer != nullptr || real != nullptr) {
-    const double value = integer != nullptr ? static_cast<double>(*integer) : *real;
-    const bool inRange = value >= about.min && value <= about.max;
-    if (!inRange) {
-      throw SettingError(parameter.name, fmt::format("the parameter '{}' is {}, but must be from {} to {}",
-                                                     parameter.name, value, about.min, about.max));
-    }
-  }
-  const auto* text = std::get_if<std::string>(&parameter.value);
-  if (text != nullptr && !about.choices.empty() && std::ranges::find(about.choices, *text) == about.choices.end()) {
-    throw SettingError(parameter.name, fmt::format("the parameter '{}' cannot be '{}'{}", parameter.name, *text,
-                                                   suggestion(*text, about.choices)));
-  }
+  checkRange(parameter.name, parameter.value, parameter.about);
   parameters.push_back(std::move(parameter));
+}
+
+const ParameterInfo* Declarations::findParameter(const std::string& name) const {
+  const auto found = std::ranges::find(parameters, name, &ParameterInfo::name);
+  return found != parameters.end() ? &*found : nullptr;
 }
 
 void Declarations::checkAllUsed() const {
@@ -88,7 +96,7 @@ void Declarations::checkAllUsed() const {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (const Port& port : ports) {
-    (port.kind == Port::Kind::Reads || port.kind == Port::Kind::Needs ? inputs : outputs).push_back(port.name);
+    (port.takes() ? inputs : outputs).push_back(port.name);
   }
   for (const auto& entry : config.inputs) checkKnown("input", entry.first, inputs);
   for (const auto& entry : config.outputs) checkKnown("output", entry.first, outputs);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <filesystem>
 #include <limits>
 #include <memory>
 #include <span>
@@ -11,10 +12,19 @@
 #include <typeindex>
 #include <vector>
 
+#include "hitstream/base/Table.h"
 #include "hitstream/framework/EventSetup.h"
 #include "hitstream/framework/ModuleConfig.h"
 
 namespace hitstream {
+
+namespace detail {
+struct Derivation;
+template <class T>
+const Derivation* derivationOfInput();
+template <class T>
+const Derivation* derivationOfOutput();
+}  // namespace detail
 
 /// A product or condition that a module takes or gives.
 struct Port {
@@ -29,9 +39,24 @@ struct Port {
   const EventSetup* setup = nullptr;
   /// Of a provided condition: its Versions<T>.
   std::shared_ptr<void> versions{};
+  /// What the schedule can add: the download for an input Arrived<T>, and the Table of an output with columns.
+  const detail::Derivation* derivation = nullptr;
+  /// Of a Table, from begin() on.
+  const Layout* layout = nullptr;
 
+  bool takes() const { return kind == Kind::Reads || kind == Kind::Needs; }
+  bool isCondition() const { return kind == Kind::Needs || kind == Kind::Provides; }
   /// The type as a user would write it.
   std::string typeName() const;
+};
+
+/// What a parameter bears on. That says whether it is recorded with the results, and whether --resume lets it change.
+enum class Bearing : std::uint8_t {
+  Results,
+  Nothing,    ///< such as a number of threads, or where an output goes
+  Events,     ///< which of the job's events this process takes
+  JobText,    ///< filled in by the job; see JobRecord
+  JobInputs,  ///< likewise
 };
 
 /// What a user needs to know to set a parameter.
@@ -42,13 +67,59 @@ struct About {
   double max = std::numeric_limits<double>::infinity();
   /// For a string: what it may be. Empty allows anything.
   std::vector<std::string> choices{};
+  Bearing bearing = Bearing::Results;
+};
+
+/// For a parameter that does not decide results.
+inline About incidental(About about) {
+  about.bearing = Bearing::Nothing;
+  return about;
+}
+
+/// A file that a module reads or writes. The job refuses files that clash, and checks its outputs before the first
+/// event and after the last.
+struct FileUse {
+  enum class Kind : std::uint8_t {
+    Input,   ///< its contents are recorded with the results, and must not change before a --resume
+    Aid,     ///< read, but it decides nothing, like an index
+    Output,  ///< it may lend its name to the work directory
+    Report,  ///< written, beside the results
+  };
+
+  Kind kind;
+  std::filesystem::path path;
+  /// Whether an existing file may be replaced.
+  bool replace = true;
+
+  bool isWritten() const { return kind == Kind::Output || kind == Kind::Report; }
+};
+
+/// What an output needs to record how its results were made.
+struct JobRecord {
+  /// The data directory.
+  std::string data;
+  /// A job file with only what decides the results.
+  std::string job;
+  /// The input files of those modules, but for the source's, one a line.
+  std::string inputs;
+};
+
+/// Where this process stands among those that share a job.
+struct Rank {
+  unsigned index = 0;
+  unsigned count = 1;
+  /// The same among those of its machine.
+  unsigned indexOnMachine = 0;
+  unsigned countOnMachine = 1;
 };
 
 struct ParameterInfo {
   std::string name;
-  Parameters::Value fallback;
-  Parameters::Value value;
+  Setting fallback;
+  Setting value;
   About about;
+  /// Whether it takes a list of files too, although its default is a string.
+  bool takesList = false;
 };
 
 struct CapacityInfo {
@@ -66,6 +137,15 @@ struct Declarations {
   Port& addPort(Port::Kind kind, std::type_index type, const std::string& name);
   /// Throws InputError if the value is out of range.
   void addParameter(ParameterInfo parameter);
+  /// Declares a parameter, and returns the job's value.
+  template <class T>
+  T parameter(const std::string& name, const T& fallback, About about) {
+    T value = config.parameters.get(name, fallback);
+    addParameter({name, Setting::of(fallback), Setting::of(value), std::move(about)});
+    return value;
+  }
+  /// Null if there is none of that name.
+  const ParameterInfo* findParameter(const std::string& name) const;
   /// Throws InputError if the configuration names something that was not declared.
   void checkAllUsed() const;
 
@@ -73,10 +153,14 @@ struct Declarations {
   unsigned slots = 1;
   /// Of the job. The schedule sets it.
   const Source* source = nullptr;
+  Rank rank{};
+  /// Whether it only passes on what others have found: a helper, or what the schedule has derived.
+  bool isHelper = false;
   // Deques, since the module's members point into them.
   std::deque<Port> ports{};
   std::deque<CapacityInfo> capacities{};
   std::vector<ParameterInfo> parameters{};
+  std::vector<FileUse> files{};
 };
 
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if there are no candidates.
@@ -92,7 +176,10 @@ struct Declared {
 template <class T, Port::Kind Kind>
 class Handle {
  public:
-  Handle(const Declared<Kind>& declared) : port_(&declared.declarations->addPort(Kind, typeid(T), declared.name)) {}
+  Handle(const Declared<Kind>& declared) : port_(&declared.declarations->addPort(Kind, typeid(T), declared.name)) {
+    if constexpr (Kind == Port::Kind::Reads) port_->derivation = detail::derivationOfInput<T>();
+    if constexpr (Kind == Port::Kind::Writes) port_->derivation = detail::derivationOfOutput<T>();
+  }
   Port& port() const { return *port_; }
 
  private:

@@ -5,11 +5,11 @@
 namespace hitstream {
 
 struct EventId {
-  /// From 1. It goes on counting when the input is repeated, and starts again after the warm-up.
+  /// What users and files call it. It goes on counting when the input is repeated, and starts again after the warm-up.
   std::uint64_t number = 0;
-  /// The place of the event in the input, from 0.
+  /// Which of the input's events it is, from 0.
   std::uint64_t entry = 0;
-  /// The place of the event among those that this run processes, from 0 and without gaps.
+  /// How many events this run has started before it.
   std::uint64_t ordinal = 0;
   bool warmUp = false;
 };

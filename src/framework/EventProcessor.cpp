@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <ctime>
-#include <limits>
 #include <mutex>
 
 #include "hitstream/base/Log.h"
@@ -47,7 +46,7 @@ ProcessorOptions checked(ProcessorOptions options) {
 
 class EventProcessor::Engine {
  public:
-  Engine(const Registry& registry, const Job& job, ProcessorOptions options)
+  Engine(const Registry& registry, const ModuleList& job, ProcessorOptions options)
       : options_(checked(std::move(options))),
         schedule_(registry, job, slotCount()),
         runners_(slotCount()),
@@ -56,7 +55,7 @@ class EventProcessor::Engine {
             slotCount(), [this](unsigned slot, bool thorough) { return waitIsOver(runners_[slot], thorough); },
             [this](unsigned slot) { pool_.enqueue(slot); }) {
     if (options_.share != Share::Whole) division_.emplace(schedule_, options_.share == Share::RangesAndGathering);
-    schedule_.begin();
+    schedule_.begin(options_.rank);
     for (unsigned i = 0; i < slotCount(); ++i) {
       runners_[i].batchSize = options_.batchSize;
       runners_[i].slot = makeSlot(i);
@@ -67,7 +66,9 @@ class EventProcessor::Engine {
   RunResult run(const RunLength& length);
   RunResult runRange(const RunLength& length, const std::filesystem::path& folder);
   Tally gather(const std::filesystem::path& folder);
+  std::uint64_t grain() const { return division_ ? division_->grain() : 1; }
   void finish();
+  bool renew(const Registry& registry) { return !failure_ && !division_ && schedule_.renew(registry); }
 
  private:
   enum class Wait : std::uint8_t { Nothing, Feed, Device, Drain };
@@ -130,9 +131,6 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) std::rethrow_exception(failure_);
   const double cpuStart = processCpuSeconds();
   const auto start = Clock::now();
-  // To a source, no count means one pass.
-  const auto count = length.time && !length.events ? std::numeric_limits<std::uint64_t>::max() : length.events;
-  schedule_.source().prepare({length.first, count, length.warmUp});
   feed_.emplace(schedule_, length);
   std::vector<unsigned> starting;
   for (unsigned i = 0; i < slotCount(); ++i) {
@@ -156,7 +154,7 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
 
 RunResult EventProcessor::Engine::runRange(const RunLength& length, const std::filesystem::path& folder) {
   if (!division_) throw Error("a processor of a whole job cannot run a range");
-  division_->beginRange(folder);
+  division_->beginRange(folder, length.warmUp ? std::nullopt : std::optional(length.first));
   RunResult result = run(length);
   division_->endRange(folder, result.tally);
   return result;
@@ -178,9 +176,9 @@ void EventProcessor::Engine::supervise() {
       std::uint64_t finished = 0;
       bool busy = false;
       for (unsigned i = 0; i < slotCount(); ++i) {
-        const Slot::Position position = runners_[i].slot->position();
-        watchdog.look(i, position);
-        busy = busy || position.event != 0;
+        const Slot::Whereabouts where = runners_[i].slot->whereabouts();
+        watchdog.look(i, where);
+        busy = busy || where.event != 0;
         finished += runners_[i].finished.load(std::memory_order_relaxed);
       }
       watchdog.lookAtFeed(finished, busy ? nullptr : feed_->heldBackBy());
@@ -338,21 +336,22 @@ void EventProcessor::Engine::finish() {
   std::exception_ptr cut;
   for (const Schedule::Node& node : schedule_.nodes()) {
     try {
-      node.worker().module().finish(end_);
+      node.adapter().module().finish(end_);
+      if (&node.adapter().module() == &schedule_.source()) schedule_.choice().noteIfEmpty();
     } catch (const InputCut&) {
       cut = std::current_exception();
     } catch (const InputError&) {
-      if (cut) printLine(describe(cut));
+      if (cut) logMessage(LogLevel::Error, describe(cut));
       throw;
     } catch (...) {
-      if (cut) printLine(describe(cut));
+      if (cut) logMessage(LogLevel::Error, describe(cut));
       rethrowWithContext(fmt::format("module '{}'", node.label()));
     }
   }
   if (cut) std::rethrow_exception(cut);
 }
 
-EventProcessor::EventProcessor(const Registry& registry, const Job& job, ProcessorOptions options)
+EventProcessor::EventProcessor(const Registry& registry, const ModuleList& job, ProcessorOptions options)
     : engine_(std::make_unique<Engine>(registry, job, std::move(options))) {}
 
 EventProcessor::~EventProcessor() = default;
@@ -363,6 +362,8 @@ RunResult EventProcessor::runRange(const RunLength& length, const std::filesyste
   return engine_->runRange(length, folder);
 }
 Tally EventProcessor::gather(const std::filesystem::path& folder) { return engine_->gather(folder); }
+std::uint64_t EventProcessor::grain() const { return engine_->grain(); }
 void EventProcessor::finish() { engine_->finish(); }
+bool EventProcessor::renew(const Registry& registry) { return engine_->renew(registry); }
 
 }  // namespace hitstream

@@ -32,6 +32,7 @@ struct ProcessorOptions {
   /// Called on the thread of run(), several times a second, with the events finished so far.
   std::function<void(std::uint64_t)> progress{};
   Share share = Share::Whole;
+  Rank rank{};
 };
 
 struct RunResult {
@@ -48,7 +49,7 @@ struct RunResult {
 class EventProcessor {
  public:
   /// Constructs the modules and calls their begin().
-  EventProcessor(const Registry& registry, const Job& job, ProcessorOptions options);
+  EventProcessor(const Registry& registry, const ModuleList& job, ProcessorOptions options);
   EventProcessor(const EventProcessor&) = delete;
   EventProcessor& operator=(const EventProcessor&) = delete;
   ~EventProcessor();
@@ -66,8 +67,15 @@ class EventProcessor {
   /// Adds a folder that runRange() of any process has filled, and returns its tally.
   Tally gather(const std::filesystem::path& folder);
 
+  /// See Divisible::grain().
+  std::uint64_t grain() const;
+
   /// Calls finish() of each module, in order.
   void finish();
+
+  /// After finish(): makes ready for another timed run, and keeps the conditions, threads and memory. If it returns
+  /// false, that takes a new processor.
+  bool renew(const Registry& registry);
 
  private:
   class Engine;

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "hitstream/framework/Declarations.h"
+#include "hitstream/framework/EventChoice.h"
 #include "hitstream/framework/Step.h"
+#include "hitstream/framework/detail/Derivation.h"
 
 namespace hitstream {
 
@@ -69,13 +73,24 @@ class Module {
   /// From begin() on. The source has begun before every module that takes its products, directly or not.
   const Source& source() const { return *declarations_->source; }
 
-  /// The job's value for a bool, a number or a std::string.
+  /// From begin() on.
+  const Rank& processRank() const { return declarations_->rank; }
+
+  /// The job's value for a bool, a number, a std::string, or a std::vector or std::map of these.
   template <class T>
   T parameter(const std::string& name, const T& fallback, About about) {
-    T value = declarations_->config.parameters.get(name, fallback);
-    declarations_->addParameter({name, toValue(fallback), toValue(value), std::move(about)});
-    return value;
+    return declarations_->parameter(name, fallback, std::move(about));
   }
+
+  /// Parameters that name files; see FileUse. An empty name is no file. Several are a list, or the lines of a string.
+  std::filesystem::path inputFile(const std::string& name, const std::string& fallback, About about);
+  std::vector<std::string> inputFiles(const std::string& name, const std::string& fallback, About about);
+  std::filesystem::path outputFile(const std::string& name, const std::string& fallback, About about);
+  /// Declares a file whose name follows from other parameters, and returns that.
+  std::filesystem::path usesFile(FileUse file);
+
+  /// Declares the parameters `data`, `job` and `conditions`, which the job fills in.
+  JobRecord jobRecord();
 
   /// A growable number of `what`, which the parameter `limitName` bounds. An event that needs more is refused.
   Capacity capacity(const std::string& what, const std::string& limitName, std::uint32_t limit, std::uint32_t ceiling);
@@ -83,31 +98,18 @@ class Module {
  private:
   friend class Registry;
 
-  template <class T>
-  static Parameters::Value toValue(const T& value) {
-    if constexpr (std::same_as<T, float>) {
-      return shortestDouble(value);
-    } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
-      return static_cast<std::int64_t>(value);
-    } else {
-      return value;
-    }
-  }
-
-  /// The double that prints like `value`, so that 0.9F is shown as 0.9.
-  static double shortestDouble(float value);
-
   /// The declarations of the module that this thread is constructing.
   static Declarations*& underConstruction();
 
   Declarations* declarations_;
 };
 
-/// The module that says which events there are. A job has exactly one. An event's *position* is its place among those
-/// that the source delivers, from 0; it goes on counting when the input is repeated.
+/// The module that says which events there are. A job has exactly one. An event's *position* counts the events of the
+/// input from 0, and goes on counting when the input is repeated. The framework chooses which positions are run, by the
+/// parameters `events`, `skipEvents`, `shard` and `jobEvents` that it adds to every source.
 class Source : public Module {
  public:
-  /// The events that one run asks for. The ordinal of an event is its position minus `first`.
+  /// The events that one run asks for, from the position `first` on.
   struct Request {
     std::uint64_t first = 0;
     /// The most that it takes, if it has a limit.
@@ -125,14 +127,20 @@ class Source : public Module {
   /// The number of events in one pass over the input, if that is known before it is read. Such an input is repeated
   /// for as long as the job asks.
   virtual std::optional<std::uint64_t> size() const = 0;
-  /// The number of entries in the input, if known. A pass has fewer if it takes only some of them.
+  /// The number of entries in the input, if known.
   virtual std::optional<std::uint64_t> entries() const { return size(); }
 
   /// False if the input ends after one pass although its size is known, as one that has broken off does.
   virtual bool repeats() const { return true; }
 
-  /// Makes size() known if reading the input can tell it. Called after begin(), for a job that is done in ranges.
+  /// Makes size() known if reading the input can tell it. Called after begin(), for a shard or a job in ranges.
   virtual void measure() {}
+  /// The position of the event with this number. Throws InputError if there is none. Any thread may call it.
+  virtual std::uint64_t positionOf(std::uint64_t number) const;
+  /// Called once, after begin(), for a source that holds or reads only the chosen events. `choice` outlives the runs.
+  virtual void expectChoice(const EventChoice& /*choice*/) {}
+  /// Whether it reads ahead along the choice. Its requests, supply() and identify() then count the chosen events.
+  virtual bool followsChoice() const { return false; }
   /// Called before each run, with no event in flight. A source that reads ahead turns to these events.
   virtual void prepare(const Request& /*request*/) {}
 

@@ -24,6 +24,8 @@ struct ModuleConfig {
 };
 
 /// The modules run in this order, as far as their inputs allow.
-using Job = std::vector<ModuleConfig>;
+using ModuleList = std::vector<ModuleConfig>;
+/// Its name in release 0.1. A whole job, with its devices and reports, is a job::Job.
+using Job = ModuleList;
 
 }  // namespace hitstream

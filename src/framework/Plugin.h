@@ -6,7 +6,7 @@
 #include "hitstream/framework/Registry.h"
 
 /// Changes whenever a plugin must be compiled again.
-#define HITSTREAM_INTERFACE_VERSION 2
+#define HITSTREAM_INTERFACE_VERSION 3
 
 /// Starts the function in which a plugin adds its modules:
 ///

@@ -73,8 +73,11 @@ Instance Registry::construct(const ModuleConfig& config, unsigned slots) const {
     }
     Instance instance{std::make_unique<Declarations>(Declarations{config, slots}), nullptr};
     Module::underConstruction() = instance.declarations.get();
-    instance.worker = entry->second.make();
+    instance.adapter = entry->second.make();
     Module::underConstruction() = nullptr;
+    instance.declarations->isHelper = !entry->second.helperLabel.empty();
+    if (dynamic_cast<const Source*>(&instance.adapter->module()) != nullptr)
+      EventChoice::declare(*instance.declarations);
     instance.declarations->checkAllUsed();
     return instance;
   } catch (const SettingError& error) {

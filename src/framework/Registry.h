@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "hitstream/framework/detail/Worker.h"
+#include "hitstream/framework/detail/Adapter.h"
 
 namespace hitstream {
 
@@ -13,7 +13,7 @@ namespace hitstream {
 struct Instance {
   // In this order, since the module points into its declarations.
   std::unique_ptr<Declarations> declarations;
-  std::unique_ptr<Worker> worker;
+  std::unique_ptr<Adapter> adapter;
 
   const std::string& label() const { return declarations->config.label; }
 };
@@ -24,13 +24,23 @@ class Registry {
   struct Entry {
     std::string description;
     std::string plugin;
-    std::unique_ptr<Worker> (*make)();
+    std::unique_ptr<Adapter> (*make)();
+    /// Empty unless it is a helper.
+    std::string helperLabel{};
   };
 
   template <class M>
   void add(const std::string& type, const std::string& description) {
     insert(type, {description, loading_,
-                  []() -> std::unique_ptr<Worker> { return std::make_unique<detail::WorkerFor<M>>(); }});
+                  []() -> std::unique_ptr<Adapter> { return std::make_unique<detail::AdapterFor<M>>(); }});
+  }
+
+  /// Adds a type of module that only passes on what others have found. The schedule adds one under `label` if a module
+  /// reads what it gives, and no other gives that.
+  template <class M>
+  void addHelper(const std::string& type, const std::string& description, const std::string& label) {
+    add<M>(type, description);
+    entries_.at(type).helperLabel = label;
   }
 
   /// Loads every *.so in a directory. Plugins stay loaded until the process ends.

@@ -27,7 +27,8 @@ class Pending {
 
 namespace detail {
 struct Arrival;
-}
+class Deriver;
+}  // namespace detail
 
 /// A product whose columns the host can read, until the event ends. It can be put in the event for other modules.
 template <class T>
@@ -133,6 +134,8 @@ class Step : public Recorder {
   void grow(const CapacityInfo& capacity, std::uint32_t needed);
 
  private:
+  friend class detail::Deriver;
+
   template <class T>
   const ESProduct<T>& version(const Needs<T>& condition) {
     const Versions<T>& versions = condition.versions();

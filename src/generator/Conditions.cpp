@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "hitstream/base/Files.h"
 #include "hitstream/generator/ByteWriter.h"
 #include "hitstream/generator/Navigator.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream::generator {
 namespace {

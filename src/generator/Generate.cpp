@@ -12,6 +12,7 @@
 #include "hitstream/generator/InOrder.h"
 #include "hitstream/generator/NominalDetector.h"
 #include "hitstream/generator/Truth.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/FileNames.h"
 #include "hitstream/phase1/RawFile.h"
 

@@ -6,6 +6,7 @@ set_target_properties(hitstream_zstd PROPERTIES IMPORTED_LOCATION ${HITSTREAM_ZS
 include(${PROJECT_SOURCE_DIR}/cmake/Text.cmake)
 
 hitstream_layer(io
-  SOURCES ByteSource.cpp InputStream.cpp Prefetcher.cpp TextLines.cpp TextTable.cpp detail/CsvRow.cpp
+  SOURCES ByteSource.cpp Draft.cpp InputStream.cpp OutputFile.cpp Prefetcher.cpp
+    TextLines.cpp TextTable.cpp detail/CsvRow.cpp
   USES Hitstream::base
   PRIVATE_USES hitstream_text hitstream_zstd ZLIB::ZLIB)

@@ -66,7 +66,7 @@ class Assembly {
 
   bool takesText(const ModuleConfig& module, const std::string& parameter) const {
     return std::ranges::any_of(inspect(module).declarations->parameters, [&](const ParameterInfo& declared) {
-      return declared.name == parameter && std::holds_alternative<std::string>(declared.fallback);
+      return declared.name == parameter && declared.fallback.getIf<std::string>() != nullptr;
     });
   }
 
@@ -196,7 +196,7 @@ class Assembly {
 
   void setUpSource() {
     const auto source = std::ranges::find_if(job_, [&](const ModuleConfig& module) {
-      return dynamic_cast<const Source*>(&inspect(module).worker->module()) != nullptr;
+      return dynamic_cast<const Source*>(&inspect(module).adapter->module()) != nullptr;
     });
     if (source == job_.end()) throw InputError("the job has no source of events");
     // Conditions from one directory and events from another would be a trap, so the source's counts for all.
@@ -245,7 +245,7 @@ class Assembly {
     // In front of the filters, so that it counts the rejected events too.
     const auto stats = find("stats");
     const auto filter = std::find_if(job_.begin(), stats,
-                                     [&](const ModuleConfig& module) { return inspect(module).worker->isFilter(); });
+                                     [&](const ModuleConfig& module) { return inspect(module).adapter->isFilter(); });
     std::rotate(filter, stats, stats + 1);
   }
 

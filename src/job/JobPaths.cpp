@@ -43,7 +43,7 @@ bool isSameFile(const fs::path& a, const fs::path& b) {
 
 std::string textParameter(const Declarations& module, const std::string& name) {
   for (const ParameterInfo& parameter : module.parameters) {
-    const auto* text = std::get_if<std::string>(&parameter.value);
+    const auto* text = parameter.value.getIf<std::string>();
     if (parameter.name == name && text != nullptr) return *text;
   }
   return "";

@@ -47,7 +47,7 @@ constexpr std::array kReadingParameters{"input",      "preload", "preloadLimit",
                                         "skipEvents", "shard",   "jobEvents",    "events"};
 
 bool isLeftOut(const ModuleConfig& module, const ParameterInfo& parameter, const std::string& data, Purpose purpose) {
-  if (parameter.name == "data" && parameter.value == Parameters::Value(data)) return true;
+  if (parameter.name == "data" && parameter.value.as<std::string>("") == data) return true;
   const bool records = module.type == "Hdf5Output" || module.type == "Histograms";
   if ((parameter.name == "job" || parameter.name == "conditions") && records) return true;
   if (isShippedSource(module) && std::ranges::count(kReadingParameters, parameter.name) != 0) {
@@ -76,7 +76,7 @@ std::string tableOf(const Declarations& module, const std::string& data, Purpose
 
 bool onlyCopies(const Schedule::Node& node) {
   const std::string& type = node.instance.declarations->config.type;
-  return type.ends_with("ToHost") || type == "Counter";
+  return type.empty() || node.declarations().isHelper;
 }
 
 bool providesConditions(const Schedule::Node& node) {
@@ -97,7 +97,7 @@ std::string edgesTo(const Schedule& schedule, const Schedule::Node& node, const 
 }
 
 const char* shapeOf(const Schedule::Node& node) {
-  if (node.worker().isFilter()) return "diamond";
+  if (node.adapter().isFilter()) return "diamond";
   if (providesConditions(node)) return "ellipse";
   return node.isObserver() ? "note" : "box";
 }
@@ -122,10 +122,12 @@ std::string literal(std::string_view text) {
   return result + '"';
 }
 
-std::string valueText(const Parameters::Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return literal(*text);
-  std::string text = std::visit([](const auto& plain) { return fmt::format("{}", plain); }, value);
-  if (std::holds_alternative<double>(value) && text.find_first_of(".en") == std::string::npos) text += ".0";
+std::string valueText(const Setting& value) {
+  if (const auto* text = value.getIf<std::string>()) return literal(*text);
+  if (const auto* flag = value.getIf<bool>()) return *flag ? "true" : "false";
+  if (const auto* integer = value.getIf<std::int64_t>()) return std::to_string(*integer);
+  std::string text = fmt::format("{}", value.as<double>(""));
+  if (text.find_first_of(".en") == std::string::npos) text += ".0";
   return text;
 }
 
@@ -137,7 +139,8 @@ std::string dumpJob(const Schedule& schedule, const JobFile& settings, const std
   std::string plugins;
   for (const std::string& folder : settings.plugins) plugins += (plugins.empty() ? "" : ", ") + absolute(folder);
   text += "plugins = [" + plugins + "]\n";
-  for (const Schedule::Node& node : schedule.nodes()) text += tableOf(*node.instance.declarations, data, Purpose::Dump);
+  for (const Schedule::Node& node : schedule.nodes())
+    if (!node.declarations().config.type.empty()) text += tableOf(*node.instance.declarations, data, Purpose::Dump);
   text.pop_back();
   return text;
 }
@@ -166,7 +169,7 @@ std::string graphOf(const Schedule& schedule) {
     }
     for (const unsigned earlier : std::set(node.after.begin(), node.after.end())) {
       const Schedule::Node& filter = schedule.nodes()[earlier];
-      if (!filter.worker().isFilter()) continue;
+      if (!filter.adapter().isFilter()) continue;
       text += fmt::format("  {} -> {} [style=dotted];\n", literal(filter.label()), literal(node.label()));
     }
   }
@@ -178,14 +181,14 @@ std::string describeType(const Registry& registry, const std::string& type) {
   constexpr std::array kTypes{"boolean", "integer", "real", "string"};
   const Instance instance = registry.construct({type, type}, 1);
   const Registry::Entry& entry = registry.entries().at(type);
-  std::string text = fmt::format("{} ({}{}): {}\n", type, instance.worker->isFilter() ? "a filter in " : "",
+  std::string text = fmt::format("{} ({}{}): {}\n", type, instance.adapter->isFilter() ? "a filter in " : "",
                                  std::filesystem::path(entry.plugin).filename().string(), entry.description);
   for (const Port& port : instance.declarations->ports) {
     text += fmt::format("  {:<8} {}{}\n", kVerbs.at(static_cast<std::size_t>(port.kind)), port.typeName(),
                         port.name.empty() ? "" : ' ' + literal(port.name));
   }
   for (const ParameterInfo& parameter : instance.declarations->parameters) {
-    text += fmt::format("  {:<8} {:<34} {}\n", kTypes.at(parameter.fallback.index()),
+    text += fmt::format("  {:<8} {:<34} {}\n", kTypes.at(parameter.fallback.variant().index()),
                         parameter.name + " = " + valueText(parameter.fallback), explain(parameter.about));
   }
   return text;

@@ -17,7 +17,7 @@ class Schedule;
 std::string literal(std::string_view text);
 
 /// As TOML writes it. JSON reads that too, if it is finite.
-std::string valueText(const Parameters::Value& value);
+std::string valueText(const Setting& value);
 
 /// A job file that runs this job, with every parameter and its description. `data` is the job's
 /// data directory.

@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "hitstream/base/Log.h"
-#include "hitstream/base/LogVoice.h"
 #include "hitstream/job/Assembly.h"
 #include "hitstream/job/ExitStatus.h"
 #include "hitstream/job/Instruments.h"
@@ -25,7 +24,7 @@ namespace {
   static std::mutex first;
   const std::scoped_lock lock(first);
   if (!std::current_exception()) std::abort();
-  muteLines(false);
+  setLogSink({});
   printLine(describe(std::current_exception()));
   printLine("The job cannot go on. If it is short of threads or memory, lower --numberOfThreads.");
   std::_Exit(kFailed);
@@ -44,7 +43,7 @@ class Execution {
     const Job job = assembleJob(registry, options_).modules;
     refuseFileClashes(options_, registry, job);
     EventProcessor processor(registry, job, processorOptions());
-    announce(processor.schedule().source());
+    announce(processor.schedule().choice());
     if (options_.warmupEvents != 0) runWithProgress(processor, {.events = options_.warmupEvents, .warmUp = true});
     RunLength length{options_.maxEvents};
     if (options_.runForMinutes) length.time = std::chrono::minutes(*options_.runForMinutes);
@@ -67,7 +66,7 @@ class Execution {
     return setup;
   }
 
-  void announce(const Source& source) const {
+  void announce(const EventChoice& source) const {
     const auto events = options_.maxEvents ? options_.maxEvents : source.size();
     std::string length = events ? fmt::format("{} events", *events) : "all events";
     if (options_.runForMinutes) length = fmt::format("for about {} minutes", *options_.runForMinutes);
@@ -75,7 +74,7 @@ class Execution {
   }
 
   RunResult runWithProgress(EventProcessor& processor, const RunLength& length) {
-    bar_.emplace(length.warmUp ? "Warm-up " : "", length.events ? length.events : processor.schedule().source().size(),
+    bar_.emplace(length.warmUp ? "Warm-up " : "", length.events ? length.events : processor.schedule().choice().size(),
                  length.time ? std::optional(length.time->count()) : std::nullopt);
     RunResult result = processor.run(length);
     bar_.reset();

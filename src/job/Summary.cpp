@@ -88,7 +88,7 @@ void reportOutcome(const RunResult& result, const Schedule& schedule) {
   const Tally& tally = result.tally;
   for (std::size_t i = 0; i < tally.passed.size(); ++i) {
     const Schedule::Node& node = schedule.nodes()[i];
-    if (!node.worker().isFilter()) continue;
+    if (!node.adapter().isFilter()) continue;
     report("Filter '{}': {} of {} events passed", node.label(), tally.passed[i], tally.passed[i] + tally.rejected[i]);
   }
   if (tally.refused != 0) report("{} of {} events were refused for being beyond a limit", tally.refused, tally.events);
@@ -151,10 +151,10 @@ void JsonSummary::addOutcome(const Tally& tally, const Schedule& schedule) {
   Members modules;
   for (std::size_t i = 0; i < schedule.nodes().size(); ++i) {
     const Schedule::Node& node = schedule.nodes()[i];
-    const auto* source = dynamic_cast<const HasFigures*>(&node.worker().module());
-    if (source == nullptr && !node.worker().isFilter()) continue;
+    const auto* source = dynamic_cast<const HasFigures*>(&node.adapter().module());
+    if (source == nullptr && !node.adapter().isFilter()) continue;
     Figures figures = source != nullptr ? source->figures() : Figures{};
-    if (node.worker().isFilter() && i < tally.passed.size()) {
+    if (node.adapter().isFilter() && i < tally.passed.size()) {
       figures.insert(figures.end(), {{"passed", figure(tally.passed[i])}, {"rejected", figure(tally.rejected[i])}});
     }
     modules.emplace_back(node.label(), objectOf(membersOf(figures)));

@@ -7,6 +7,7 @@
 #include "hitstream/base/Figures.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/EventProcessor.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/job/Devices.h"
 
 namespace hitstream {

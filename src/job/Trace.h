@@ -7,6 +7,7 @@
 
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/Monitor.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream {
 

@@ -6,6 +6,7 @@
 
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/FileNames.h"
 
 namespace hitstream::pixel {

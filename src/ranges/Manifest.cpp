@@ -84,7 +84,7 @@ std::string linesOf(const Declarations& module, const std::string& data) {
   for (const ParameterInfo& parameter : module.parameters) {
     const std::pair<std::string_view, std::string_view> key{module.config.type, parameter.name};
     // The data directory may move, since its files are known by their contents.
-    const bool isJobData = parameter.name == "data" && parameter.value == Parameters::Value(data);
+    const bool isJobData = parameter.name == "data" && parameter.value.as<std::string>("") == data;
     if (isJobData || std::ranges::count(kFreeParameters, key) != 0) continue;
     text += fmt::format("{}.{} = {}\n", label, parameter.name, valueText(parameter.value));
   }

@@ -51,7 +51,7 @@ ProcessorOptions Member::processorOptions() {
 std::uint64_t Member::countEvents() {
   Source& source = processor_.schedule().source();
   source.measure();
-  const auto size = source.size();
+  const auto size = processor_.schedule().choice().size();
   if (!size) {
     throw InputError("a job in ranges must know its events beforehand, but module '{}' cannot tell, as with a pipe",
                      source.label());

@@ -1,6 +1,6 @@
 #include "hitstream/ranges/RangedJob.h"
 
-#include "hitstream/base/LogVoice.h"
+#include "hitstream/base/Log.h"
 #include "hitstream/device/Gpus.h"
 #include "hitstream/job/Signals.h"
 #include "hitstream/ranges/Launch.h"
@@ -13,8 +13,7 @@ namespace {
 /// The part of any rank but 0.
 void assist(const Options& options, Team& team) {
   // Rank 0 says all that there is to say about the start.
-  muteLines(true);
-  prefixLines(fmt::format("Rank {}: ", team.rank()));
+  setLogSink([](LogLevel /*level*/, std::string_view /*text*/) {});
   const Devices devices = startDevices(options, team.nodePlace());
   {
     Registry registry;
@@ -27,7 +26,9 @@ void assist(const Options& options, Team& team) {
     const std::filesystem::path scratch = invitation->text;
     Checkpoint::checkShared(scratch, manifest, member.events());
     const WorkLock lock(scratch.parent_path(), team.rank());
-    muteLines(false);
+    setLogSink([prefix = fmt::format("Rank {}: ", team.rank())](LogLevel level, std::string_view text) {
+      printMessage(level, text, prefix);
+    });
     if (member.getReady(scratch)) member.takeRanges(scratch, 0);
   }
   for (const auto& device : devices.all) device->shutDown();

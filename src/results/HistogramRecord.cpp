@@ -7,6 +7,7 @@
 #include "hitstream/base/Checksum.h"
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream::results {
 namespace {

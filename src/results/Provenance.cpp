@@ -9,20 +9,15 @@
 #include "hitstream/base/Checksum.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Version.h"
-#include "hitstream/phase1/CablingMap.h"
-#include "hitstream/phase1/FedList.h"
-#include "hitstream/phase1/Gains.h"
-#include "hitstream/phase1/Geometry.h"
-#include "hitstream/tracker/BeamSpot.h"
+#include "hitstream/phase1/DataDirectory.h"
 
 namespace hitstream::results {
 
 Provenance Provenance::of(const std::string& job, const std::string& data, const std::string& conditionsFiles) {
-  if (data.empty()) return {version(), job};
   std::vector<std::filesystem::path> read;
   std::istringstream lines(conditionsFiles);
   for (std::string line; std::getline(lines, line);) read.emplace_back(line);
-  return {version(), job, std::filesystem::weakly_canonical(std::filesystem::absolute(data)),
+  return {version(), job, data.empty() ? "" : std::filesystem::weakly_canonical(std::filesystem::absolute(data)),
           conditionsChecksums(data, read)};
 }
 
@@ -57,21 +52,21 @@ std::string Provenance::repeatableJob() const {
 
 std::string conditionsChecksums(const std::filesystem::path& directory,
                                 const std::vector<std::filesystem::path>& read) {
-  using namespace pixel;
   std::string lines;
-  for (const char* name :
-       {FedList::kFileName, CablingMap::kFileName, Gains::kFileName, Geometry::kFileName, BeamSpot::kFileName}) {
-    std::set<std::filesystem::path> files;
-    for (const std::filesystem::path& file : read) {
-      if (file.filename() == name) files.insert(file);
+  const auto add = [&](const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored)) return;
+    lines += fmt::format("{:08x} {}\n", checksumOf(readFile(file)), file.filename().string());
+  };
+  std::set<std::filesystem::path> others(read.begin(), read.end());
+  for (const char* name : pixel::kConditionsFileNames) {
+    const auto isIt = [&](const std::filesystem::path& file) { return file.filename() == name; };
+    for (const std::filesystem::path& file : others) {
+      if (isIt(file)) add(file);
     }
-    if (files.empty()) files.insert(directory / name);
-    for (const std::filesystem::path& file : files) {
-      std::error_code ignored;
-      if (!std::filesystem::exists(file, ignored)) continue;
-      lines += fmt::format("{:08x} {}\n", checksumOf(readFile(file)), name);
-    }
+    if (std::erase_if(others, isIt) == 0 && !directory.empty()) add(directory / name);
   }
+  std::ranges::for_each(others, add);
   return lines;
 }
 

@@ -66,7 +66,7 @@ struct Provenance {
 };
 
 /// A line for each conditions file that `directory` holds: its CRC-32, a space and its name. The files in
-/// `read` take the place of those of the same name.
+/// `read` take the place of those of the same name, or else follow them.
 std::string conditionsChecksums(const std::filesystem::path& directory,
                                 const std::vector<std::filesystem::path>& read = {});
 

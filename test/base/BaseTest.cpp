@@ -7,6 +7,7 @@
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Histogram.h"
 #include "hitstream/base/Parameters.h"
+#include "hitstream/io/OutputFile.h"
 #include "support/Catch.h"
 #include "support/Places.h"
 

@@ -1,1 +1,1 @@
-hitstream_test(base SOURCES BaseTest.cpp USES Hitstream::io)
+hitstream_test(base SOURCES BaseTest.cpp)

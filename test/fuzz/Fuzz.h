@@ -10,6 +10,7 @@
 
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream::test {
 

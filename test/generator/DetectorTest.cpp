@@ -11,7 +11,7 @@
 #include "support/Places.h"
 
 namespace hitstream::test {
-using namespace simulation;
+using namespace generator;
 
 namespace {
 

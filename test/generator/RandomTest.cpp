@@ -5,7 +5,7 @@
 #include "support/Catch.h"
 
 namespace hitstream::test {
-using namespace simulation;
+using namespace generator;
 
 namespace {
 

@@ -10,7 +10,7 @@
 #include "support/Catch.h"
 
 namespace hitstream::test {
-using namespace simulation;
+using namespace generator;
 
 namespace {
 

@@ -4,6 +4,7 @@
 
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"
 #include "support/Catch.h"
 
 namespace hitstream::test {

@@ -1,2 +1,3 @@
 #pragma once
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"

@@ -1,9 +1,11 @@
 #include "hitstream/framework/detail/Division.h"
 
 #include <fstream>
+#include <numeric>
 
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/state/Divisible.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream {
 namespace {
@@ -13,9 +15,9 @@ constexpr const char* kTallyFileName = "tally";
 Division::Division(const Schedule& schedule, bool gathers) : modules_(schedule.nodes().size()) {
   for (std::size_t i = 0; i < modules_; ++i) {
     const Schedule::Node& node = schedule.nodes()[i];
-    if (auto* module = dynamic_cast<Divisible*>(&node.worker().module())) {
+    if (auto* module = dynamic_cast<Divisible*>(&node.adapter().module())) {
       members_.push_back({module, node.label(), std::to_string(i)});
-    } else if (node.worker().hasFinish()) {
+    } else if (node.adapter().hasFinish()) {
       throw InputError(
           "module '{}' cannot be part of a job that is done in ranges: its type {} has a finish(), which would miss "
           "the events of other processes. Derive it from Divisible too, with empty functions if finish() only tidies",
@@ -36,8 +38,17 @@ void Division::forEach(void (Divisible::*call)(const std::filesystem::path&),
   }
 }
 
-void Division::beginRange(const std::filesystem::path& folder) const {
-  for (const Member& member : members_) makeDirectory(folder / member.folder);
+std::uint64_t Division::grain() const {
+  std::uint64_t grain = 1;
+  for (const Member& member : members_) grain = std::lcm(grain, member.module->grain());
+  return grain;
+}
+
+void Division::beginRange(const std::filesystem::path& folder, std::optional<std::uint64_t> first) const {
+  for (const Member& member : members_) {
+    makeDirectory(folder / member.folder);
+    if (first) member.module->locateRange(*first);
+  }
   forEach(&Divisible::beginRange, folder);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "hitstream/framework/detail/Slot.h"
@@ -16,8 +17,11 @@ class Division {
   /// Calls divide(). Throws InputError for a module that has a finish() but is not Divisible.
   Division(const Schedule& schedule, bool gathers);
 
-  /// `folder` must exist, and be empty.
-  void beginRange(const std::filesystem::path& folder) const;
+  /// The least common multiple of the modules' grains.
+  std::uint64_t grain() const;
+
+  /// `folder` must exist, and be empty. A warm-up has no `first`.
+  void beginRange(const std::filesystem::path& folder, std::optional<std::uint64_t> first) const;
   void endRange(const std::filesystem::path& folder, const Tally& tally) const;
   Tally gather(const std::filesystem::path& folder) const;
 

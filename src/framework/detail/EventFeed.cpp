@@ -13,11 +13,29 @@ EventFeed::EventFeed(const Schedule& schedule, const RunLength& length)
     : schedule_(schedule),
       warmUp_(length.warmUp),
       first_(length.first),
-      passLength_(schedule.source().size().value_or(1)) {
-  const std::uint64_t onePass = schedule.source().size().value_or(kEndless);
+      firstInSource_(length.first),
+      passLength_(schedule.choice().size().value_or(1)) {
+  const std::uint64_t onePass = schedule.choice().size().value_or(kEndless);
   end_ = length.events.value_or(length.time ? kEndless : onePass - std::min(onePass, first_));
   if (passLength_ == 0) end_ = 0;
   if (length.time) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*length.time);
+  prepareSource(length);
+}
+
+void EventFeed::prepareSource(const RunLength& length) {
+  Source& source = schedule_.source();
+  // To a source, no count means one pass.
+  std::optional<std::uint64_t> count = length.time && !length.events ? kEndless : length.events;
+  if (source.followsChoice()) return source.prepare({first_, count, warmUp_});
+  const EventSelection& selection = schedule_.choice().selection();
+  if (selection.sharded()) count = end_;
+  const bool inARow =
+      !selection.list() && (!selection.sharded() || end_ <= passLength_ - std::min(passLength_, first_));
+  firstInSource_ = inARow && end_ != 0 ? schedule_.choice().position(first_) : 0;
+  source.prepare({firstInSource_, count, warmUp_});
+  if (inARow || source.supply().ready == kEndless) return;
+  throw InputError("module '{}' reads its events in a row, so it can neither take a list of them nor repeat a shard",
+                   source.label());
 }
 
 std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first, unsigned most) const {
@@ -34,13 +52,13 @@ std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first,
 
 Source::Supply EventFeed::supply() const {
   const auto [ready, ended] = schedule_.source().supply();
-  return {ready - std::min(ready, first_), ended};
+  return {ready - std::min(ready, firstInSource_), ended};
 }
 
 const Module* EventFeed::objector(std::uint64_t ordinal) const {
   if (warmUp_) return nullptr;
   for (const Schedule::Node& node : schedule_.nodes()) {
-    const Module& module = node.worker().module();
+    const Module& module = node.adapter().module();
     if (!module.admits(ordinal)) return &module;
   }
   return nullptr;
@@ -48,7 +66,15 @@ const Module* EventFeed::objector(std::uint64_t ordinal) const {
 
 EventId EventFeed::identify(std::uint64_t ordinal) const {
   try {
-    EventId event = schedule_.source().identify(first_ + ordinal);
+    const Source& source = schedule_.source();
+    const EventChoice& choice = schedule_.choice();
+    const std::uint64_t index = first_ + ordinal;
+    EventId event = source.identify(source.followsChoice() ? index : choice.position(index));
+    if (choice.selection().list() && !source.followsChoice() && event.number != choice.selection().number(index)) {
+      throw InputError(
+          "it has event {} where event {} was looked for; a source with numbers of its own needs positionOf()",
+          event.number, choice.selection().number(index));
+    }
     event.ordinal = ordinal;
     event.warmUp = warmUp_;
     return event;

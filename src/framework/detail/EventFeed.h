@@ -18,11 +18,11 @@ struct RunLength {
   /// The clock is read after each whole pass over the input.
   std::optional<std::chrono::duration<double>> time{};
   bool warmUp = false;
-  /// The position in the source of the first event, for a run that is one range of a job.
+  /// The index of the first event among the chosen ones, for a run that is one range of a job.
   std::uint64_t first = 0;
 };
 
-/// Hands out the events of one run, in order. Any thread may call it; the usual path takes no lock.
+/// Hands out the chosen events of one run, in order. Any thread may call it; the usual path takes no lock.
 class EventFeed {
  public:
   enum class Answer : std::uint8_t {
@@ -31,6 +31,7 @@ class EventFeed {
     Ended,
   };
 
+  /// Prepares the source.
   EventFeed(const Schedule& schedule, const RunLength& length);
 
   /// Replaces `events` by up to `most` of the next ones.
@@ -58,11 +59,14 @@ class EventFeed {
   Source::Supply supply() const;
   const Module* objector(std::uint64_t ordinal) const;
   EventId identify(std::uint64_t ordinal) const;
+  void prepareSource(const RunLength& length);
   bool takeReturned(unsigned most, std::vector<EventId>& events);
 
   const Schedule& schedule_;
   bool warmUp_;
   std::uint64_t first_;
+  /// What the source calls the first event.
+  std::uint64_t firstInSource_;
   std::uint64_t passLength_;
   std::uint64_t end_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
+
+#include "hitstream/framework/detail/Completion.h"
 
 namespace hitstream {
 namespace {
 
-bool gives(const Port& port) { return port.kind == Port::Kind::Writes || port.kind == Port::Kind::Provides; }
-bool isCondition(const Port& port) { return port.kind == Port::Kind::Needs || port.kind == Port::Kind::Provides; }
-
 /// Types are told apart by name, which also holds between plugins.
 using Key = std::tuple<bool, std::string, std::string>;
-Key keyOf(const Port& port) { return {isCondition(port), port.type.name(), port.label}; }
+Key keyOf(const Port& port) { return {port.isCondition(), port.type.name(), port.label}; }
 
 struct Giver {
   unsigned node;
@@ -21,14 +19,17 @@ struct Giver {
 };
 
 std::string describe(const Port& port) {
-  return fmt::format("the {} {}{}", isCondition(port) ? "condition" : "product", port.typeName(),
+  return fmt::format("the {} {}{}", port.isCondition() ? "condition" : "product", port.typeName(),
                      port.label.empty() ? "" : fmt::format(" with the label '{}'", port.label));
 }
 
 [[noreturn]] void refuseMissing(const ModuleConfig& config, const Port& port, const std::map<Key, Giver>& givers) {
   std::vector<std::string> labels;
   for (const auto& entry : givers) {
-    if (entry.second.port->type == port.type) labels.push_back(entry.second.port->label);
+    const Port& given = *entry.second.port;
+    const bool canBeDerived = port.derivation != nullptr ? given.type == port.derivation->from
+                                                         : port.type == typeid(Table) && given.derivation != nullptr;
+    if (given.type == port.type || canBeDerived) labels.push_back(entry.second.port->label);
   }
   const auto found = config.places.find(port.name);
   const std::string& place = found != config.places.end() ? found->second : config.place;
@@ -38,23 +39,20 @@ std::string describe(const Port& port) {
 
 void wireInputs(Schedule::Node& node, const std::map<Key, Giver>& givers, const EventSetup& setup) {
   for (Port& port : node.instance.declarations->ports) {
-    if (gives(port)) continue;
+    if (!port.takes()) continue;
     const auto giver = givers.find(keyOf(port));
     if (giver == givers.end()) refuseMissing(node.instance.declarations->config, port, givers);
     port.index = giver->second.port->index;
     port.setup = &setup;
+    port.layout = giver->second.port->layout;
     node.after.push_back(giver->second.node);
   }
 }
 
 }  // namespace
 
-Schedule::Schedule(const Registry& registry, const Job& job, unsigned slots) {
-  std::set<std::string> labels;
-  for (const ModuleConfig& config : job) {
-    if (!labels.insert(config.label).second) throw InputError("two modules have the label '{}'", config.label);
-    nodes_.push_back({registry.construct(config, slots)});
-  }
+Schedule::Schedule(const Registry& registry, const ModuleList& job, unsigned slots) {
+  for (Instance& instance : detail::constructAll(registry, job, slots)) nodes_.push_back({std::move(instance)});
   wire();
   sort();
   index();
@@ -64,16 +62,16 @@ void Schedule::wire() {
   std::map<Key, Giver> givers;
   for (unsigned i = 0; i < nodes_.size(); ++i) {
     for (Port& port : nodes_[i].instance.declarations->ports) {
-      if (!gives(port)) continue;
+      if (port.takes()) continue;
       const auto [other, added] = givers.emplace(keyOf(port), Giver{i, &port});
       if (!added) {
         throw InputError("modules '{}' and '{}' both give {}", nodes_[other->second.node].label(), nodes_[i].label(),
                          describe(port));
       }
-      port.index = isCondition(port) ? setup_.add(port.versions) : productCount_++;
-      if (!isCondition(port)) nodes_[i].outputs.push_back(&port);
+      port.index = port.isCondition() ? setup_.add(port.versions) : productCount_++;
+      if (!port.isCondition()) nodes_[i].outputs.push_back(&port);
     }
-    if (!nodes_[i].outputs.empty() && !nodes_[i].worker().seesEvents()) {
+    if (!nodes_[i].outputs.empty() && !nodes_[i].adapter().seesEvents()) {
       throw InputError("module '{}' has outputs, but no produce()", nodes_[i].label());
     }
   }
@@ -102,7 +100,7 @@ void Schedule::sort() {
     Node& node = sorted.emplace_back(std::move(nodes_[i]));
     for (unsigned& other : node.after) other = position[other];
     node.after.insert(node.after.end(), filters.begin(), filters.end());
-    if (node.worker().isFilter()) filters.push_back(position[i]);
+    if (node.adapter().isFilter()) filters.push_back(position[i]);
   }
   nodes_ = std::move(sorted);
 }
@@ -124,7 +122,7 @@ void Schedule::refuseCycle(const std::vector<bool>& placed) const {
 
 void Schedule::index() {
   for (const Node& node : nodes_) {
-    if (auto* source = dynamic_cast<Source*>(&node.worker().module())) {
+    if (auto* source = dynamic_cast<Source*>(&node.adapter().module())) {
       if (source_ != nullptr) throw InputError("both '{}' and '{}' are sources", source_->label(), node.label());
       source_ = source;
     }
@@ -140,16 +138,47 @@ void Schedule::index() {
   }
 }
 
-void Schedule::begin() const {
+void Schedule::begin(const Rank& rank) {
   for (const Node& node : nodes_) {
-    try {
-      node.worker().module().begin();
-    } catch (const InputError&) {
-      throw;
-    } catch (...) {
-      rethrowWithContext(fmt::format("module '{}'", node.label()));
-    }
+    node.instance.declarations->rank = rank;
+    begin(node);
   }
+}
+
+void Schedule::begin(const Node& node) {
+  try {
+    if (&node.adapter().module() != source_) return node.adapter().module().begin();
+    choice_ = std::make_unique<EventChoice>(*source_, node.declarations());
+  } catch (const InputError&) {
+    throw;
+  } catch (...) {
+    rethrowWithContext(fmt::format("module '{}'", node.label()));
+  }
+}
+
+bool Schedule::renew(const Registry& registry) {
+  const auto isBound = [&](const Node& node) {
+    const Declarations& module = node.declarations();
+    return node.adapter().hasFinish() && (&node.adapter().module() == source_ || !module.capacities.empty() ||
+                                          std::ranges::count(module.ports, Port::Kind::Provides, &Port::kind) != 0);
+  };
+  if (std::ranges::any_of(nodes_, isBound)) return false;
+  for (Node& node : nodes_) {
+    if (!node.adapter().hasFinish()) continue;
+    const Declarations& old = node.declarations();
+    Instance fresh = registry.construct(old.config, old.slots);
+    std::ranges::copy(old.ports, fresh.declarations->ports.begin());
+    fresh.declarations->source = source_;
+    fresh.declarations->rank = old.rank;
+    node.outputs.clear();
+    for (const Port& port : fresh.declarations->ports) {
+      if (port.kind == Port::Kind::Writes) node.outputs.push_back(&port);
+    }
+    node.instance.adapter.reset();
+    node.instance = std::move(fresh);
+    begin(node);
+  }
+  return true;
 }
 
 }  // namespace hitstream

@@ -16,9 +16,12 @@ class Schedule {
     std::vector<unsigned> after{};
     std::vector<const Port*> outputs{};
 
-    Worker& worker() const { return *instance.worker; }
+    Adapter& adapter() const { return *instance.adapter; }
+    /// The name of adapter() in release 0.1.
+    Adapter& worker() const { return adapter(); }
+    const Declarations& declarations() const { return *instance.declarations; }
     const std::string& label() const { return instance.label(); }
-    bool isObserver() const { return outputs.empty() && !worker().isFilter(); }
+    bool isObserver() const { return outputs.empty() && !adapter().isFilter(); }
   };
 
   struct CapacityOwner {
@@ -27,7 +30,7 @@ class Schedule {
   };
 
   /// Throws InputError, naming the modules, for a missing input, a product that is written twice, or a cycle.
-  Schedule(const Registry& registry, const Job& job, unsigned slots);
+  Schedule(const Registry& registry, const ModuleList& job, unsigned slots);
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
   ~Schedule() = default;
@@ -39,18 +42,26 @@ class Schedule {
   std::span<const CapacityOwner> capacities() const { return capacities_; }
 
   /// Calls begin() of each module, in order.
-  void begin() const;
+  void begin(const Rank& rank = {});
+  /// From begin() on.
+  EventChoice& choice() const { return *choice_; }
+
+  /// After finish(): constructs and begins anew each module that has one, so that the job can run again. Returns false,
+  /// and changes nothing, if that would take the source or a condition with it.
+  bool renew(const Registry& registry);
 
  private:
   void wire();
   void sort();
   [[noreturn]] void refuseCycle(const std::vector<bool>& placed) const;
   void index();
+  void begin(const Node& node);
 
   std::vector<Node> nodes_;
   /// After the nodes, so that conditions are freed first.
   EventSetup setup_;
   Source* source_ = nullptr;
+  std::unique_ptr<EventChoice> choice_;
   unsigned productCount_ = 0;
   std::vector<CapacityOwner> capacities_;
 };

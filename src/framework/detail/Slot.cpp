@@ -35,9 +35,9 @@ enum class Slot::State : std::uint8_t {
 };
 
 /// One event of the batch, with how far each module has come.
-class Slot::Lane : public Step {
+class Slot::Passage : public Step {
  public:
-  Lane(BatchResources& resources, unsigned slot, const Schedule& schedule)
+  Passage(BatchResources& resources, unsigned slot, const Schedule& schedule)
       : Step(resources, slot, schedule.productCount()), states(schedule.nodes().size()) {
     for (std::size_t i = 0; i < states.size(); ++i) acquired.emplace_back(nullptr, nullptr);
   }
@@ -75,7 +75,7 @@ Slot::Slot(unsigned index, Device& device, const Schedule& schedule, unsigned ba
       batch_(device, batchSize, options),
       tally_(emptyTally(schedule.nodes().size())) {
   for (unsigned i = 0; i < batchSize; ++i)
-    lanes_.push_back(std::make_unique<Lane>(batch_.resources(), index, schedule));
+    passages_.push_back(std::make_unique<Passage>(batch_.resources(), index, schedule));
 }
 
 Slot::~Slot() = default;
@@ -84,9 +84,9 @@ void Slot::start(std::span<const EventId> events) {
   events_.assign(events.begin(), events.end());
   recorders_.clear();
   for (std::size_t i = 0; i < events.size(); ++i) {
-    lanes_[i]->assign(events[i]);
-    lanes_[i]->refusal.reset();
-    recorders_.push_back(lanes_[i].get());
+    passages_[i]->assign(events[i]);
+    passages_[i]->refusal.reset();
+    recorders_.push_back(passages_[i].get());
   }
   begun_ = suspended_ = observed_ = false;
   currentEvent_.store(events.front().number, std::memory_order_relaxed);
@@ -95,8 +95,8 @@ void Slot::start(std::span<const EventId> events) {
 
 void Slot::beginAttempt() {
   for (std::size_t i = 0; i < events_.size(); ++i) {
-    lanes_[i]->forget();
-    lanes_[i]->unfinished = !lanes_[i]->refusal;
+    passages_[i]->forget();
+    passages_[i]->unfinished = !passages_[i]->refusal;
   }
   try {
     batch_.reset(recorders_);
@@ -110,15 +110,15 @@ Slot::Progress Slot::advance() {
   if (std::exchange(suspended_, false)) {
     for (Monitor* monitor : monitors_) monitor->resumed(index_);
   }
-  const auto lanes = std::span(lanes_).first(events_.size());
+  const auto passages = std::span(passages_).first(events_.size());
   while (true) {
     if (!begun_ || handleOverflows()) beginAttempt();
     if (observed_) break;
-    if (std::ranges::any_of(lanes, [](const auto& lane) { return lane->unfinished; })) {
-      for (const auto& lane : lanes) runReadySteps(*lane);
+    if (std::ranges::any_of(passages, [](const auto& passage) { return passage->unfinished; })) {
+      for (const auto& passage : passages) runReadySteps(*passage);
     } else {
       observed_ = true;
-      for (const auto& lane : lanes) observe(*lane);
+      for (const auto& passage : passages) observe(*passage);
     }
     if (submit()) return Progress::Suspended;
   }
@@ -126,81 +126,84 @@ Slot::Progress Slot::advance() {
   return Progress::Finished;
 }
 
-void Slot::runReadySteps(Lane& lane) {
-  if (!std::exchange(lane.unfinished, false)) return;
+void Slot::runReadySteps(Passage& passage) {
+  if (!std::exchange(passage.unfinished, false)) return;
   const auto nodes = schedule_.nodes();
   // All that an observer can give is a condition, which it does before the first event.
-  const auto hasGiven = [&](unsigned other) { return lane.states[other] == State::Done || nodes[other].isObserver(); };
-  for (unsigned i = 0; i < nodes.size() && !lane.refusal; ++i) {
+  const auto hasGiven = [&](unsigned other) {
+    return passage.states[other] == State::Done || nodes[other].isObserver();
+  };
+  for (unsigned i = 0; i < nodes.size() && !passage.refusal; ++i) {
     const Schedule::Node& node = nodes[i];
-    State& state = lane.states[i];
-    if (!node.worker().seesEvents()) state = State::Done;
+    State& state = passage.states[i];
+    if (!node.adapter().seesEvents()) state = State::Done;
     if (state == State::Waiting) {
       if (!std::ranges::all_of(node.after, hasGiven)) continue;
       state = State::Acquired;
-      if (node.worker().hasAcquire()) runStep(lane, i, true);
-      if (lane.takeAwaited()) {
-        lane.unfinished = lane.unfinished || !node.isObserver();
+      if (node.adapter().hasAcquire()) runStep(passage, i, true);
+      if (passage.takeAwaited()) {
+        passage.unfinished = passage.unfinished || !node.isObserver();
         continue;
       }
     }
-    if (state != State::Acquired || node.isObserver() || lane.refusal) continue;
+    if (state != State::Acquired || node.isObserver() || passage.refusal) continue;
     state = State::Done;
-    runStep(lane, i, false);
+    runStep(passage, i, false);
   }
-  if (lane.refusal) lane.unfinished = false;
+  if (passage.refusal) passage.unfinished = false;
 }
 
-void Slot::runStep(Lane& lane, unsigned module, bool isAcquire) {
+void Slot::runStep(Passage& passage, unsigned module, bool isAcquire) {
   const Schedule::Node& node = schedule_.nodes()[module];
-  const StepInfo info{index_, lane.event(), module, node.label(), isAcquire};
-  lane.setOrigin(node.label().c_str());
-  currentEvent_.store(lane.event().number, std::memory_order_relaxed);
-  setPosition(node.label().c_str());
+  const StepInfo info{index_, passage.event(), module, node.label(), isAcquire};
+  passage.setOrigin(node.label().c_str());
+  currentEvent_.store(passage.event().number, std::memory_order_relaxed);
+  setWhereabouts(node.label().c_str());
   for (Monitor* monitor : monitors_) monitor->stepBegan(info);
   const auto endStep = [&] {
     for (Monitor* monitor : monitors_) monitor->stepEnded(info);
-    setPosition(nullptr);
+    setWhereabouts(nullptr);
   };
   try {
-    callModule(lane, module, isAcquire);
+    callModule(passage, module, isAcquire);
   } catch (...) {
     // The job may go on, if this is a shortage of memory.
     endStep();
-    rethrowWithContext(fmt::format("event {}, module '{}'", lane.event().number, node.label()));
+    rethrowWithContext(fmt::format("event {}, module '{}'", passage.event().number, node.label()));
   }
   endStep();
 }
 
-void Slot::callModule(Lane& lane, unsigned module, bool isAcquire) {
+void Slot::callModule(Passage& passage, unsigned module, bool isAcquire) {
   const Schedule::Node& node = schedule_.nodes()[module];
   try {
     if (isAcquire) {
-      lane.acquired[module] = node.worker().acquire(lane);
-    } else if (lane.refusal || lane.states[module] == State::Hidden) {
-      node.worker().skip(lane, lane.refusal ? Skipped::Refused : Skipped::Rejected);
+      passage.acquired[module] = node.adapter().acquire(passage);
+    } else if (passage.refusal || passage.states[module] == State::Hidden) {
+      node.adapter().skip(passage, passage.refusal ? Skipped::Refused : Skipped::Rejected);
     } else {
-      if (!node.worker().produce(lane, lane.acquired[module].get())) {
-        lane.rejectedBy = module;
-        std::fill(lane.states.begin() + module + 1, lane.states.end(), State::Hidden);
+      if (!node.adapter().produce(passage, passage.acquired[module].get())) {
+        passage.rejectedBy = module;
+        std::fill(passage.states.begin() + module + 1, passage.states.end(), State::Hidden);
       }
-      if (lane.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
+      if (passage.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
       for (const Port* output : node.outputs) {
-        if (!lane.has(*output) && lane.rejectedBy != module) throw Error("the output '{}' was not put", output->name);
+        if (!passage.has(*output) && passage.rejectedBy != module)
+          throw Error("the output '{}' was not put", output->name);
       }
     }
   } catch (const EventRefused& refusal) {
     if (observed_) throw Error("an observer's produce() is too late to refuse an event: {}", refusal.what());
-    lane.refusal = fmt::format("by module '{}': {}", node.label(), refusal.what());
-    lane.discard();
+    passage.refusal = fmt::format("by module '{}': {}", node.label(), refusal.what());
+    passage.discard();
   }
 }
 
-void Slot::observe(Lane& lane) {
-  if (lane.refusal) report("Event {} is refused {}", lane.event().number, *lane.refusal);
+void Slot::observe(Passage& passage) {
+  if (passage.refusal) report("Event {} is refused {}", passage.event().number, *passage.refusal);
   const auto nodes = schedule_.nodes();
   for (unsigned i = 0; i < nodes.size(); ++i) {
-    if (nodes[i].isObserver() && nodes[i].worker().seesEvents()) runStep(lane, i, false);
+    if (nodes[i].isObserver() && nodes[i].adapter().seesEvents()) runStep(passage, i, false);
   }
 }
 
@@ -229,23 +232,23 @@ bool Slot::deviceFinished(bool thorough) {
 bool Slot::handleOverflows() {
   bool redo = false;
   for (std::size_t i = 0; i < events_.size(); ++i) {
-    Lane& lane = *lanes_[i];
-    const EventStatus* status = lane.overflow();
-    if (status == nullptr || lane.refusal) continue;
-    if (observed_) throw Error("event {}: a kernel of an observer's produce() ran out of room", lane.event().number);
+    Passage& passage = *passages_[i];
+    const EventStatus* status = passage.overflow();
+    if (status == nullptr || passage.refusal) continue;
+    if (observed_) throw Error("event {}: a kernel of an observer's produce() ran out of room", passage.event().number);
     if (std::ranges::all_of(status->needed, [](std::uint32_t needed) { return needed == 0; })) {
       // Another attempt would go the same way, for ever.
-      throw Error("event {}: a kernel ran out of room, but asked for none", lane.event().number);
+      throw Error("event {}: a kernel ran out of room, but asked for none", passage.event().number);
     }
     for (const auto& [capacity, node] : schedule_.capacities()) {
       try {
-        if (status->needed[capacity->id] != 0) lane.grow(*capacity, status->needed[capacity->id]);
+        if (status->needed[capacity->id] != 0) passage.grow(*capacity, status->needed[capacity->id]);
       } catch (const EventRefused& refusal) {
-        lane.refusal = fmt::format("by module '{}': {}", node->label(), refusal.what());
-        lane.unfinished = false;
+        passage.refusal = fmt::format("by module '{}': {}", node->label(), refusal.what());
+        passage.unfinished = false;
       }
     }
-    if (!lane.refusal) {
+    if (!passage.refusal) {
       redo = true;
       ++tally_.redone;
     }
@@ -261,19 +264,19 @@ void Slot::end() {
   }
   const auto nodes = schedule_.nodes();
   for (std::size_t i = 0; i < events_.size(); ++i) {
-    Lane& lane = *lanes_[i];
+    Passage& passage = *passages_[i];
     ++tally_.events;
-    tally_.refused += lane.refusal ? 1 : 0;
-    for (unsigned module = 0; module < nodes.size() && !lane.refusal; ++module) {
-      if (lane.states[module] != State::Done || !nodes[module].worker().isFilter()) continue;
-      ++(lane.rejectedBy == module ? tally_.rejected : tally_.passed)[module];
+    tally_.refused += passage.refusal ? 1 : 0;
+    for (unsigned module = 0; module < nodes.size() && !passage.refusal; ++module) {
+      if (passage.states[module] != State::Done || !nodes[module].adapter().isFilter()) continue;
+      ++(passage.rejectedBy == module ? tally_.rejected : tally_.passed)[module];
     }
-    lane.forget();
+    passage.forget();
   }
   for (Monitor* monitor : monitors_) monitor->eventsEnded(index_, events_);
   retire();
   currentEvent_.store(0, std::memory_order_relaxed);
-  setPosition(nullptr);
+  setWhereabouts(nullptr);
 }
 
 void Slot::retire() {
@@ -290,12 +293,12 @@ void Slot::retire() {
 }
 
 void Slot::abandon() {
-  for (const auto& lane : lanes_) lane->forget();
+  for (const auto& passage : passages_) passage->forget();
   batch_.resources().launcher.discardTimes();
   batch_.releaseMemory();
   events_.clear();
   currentEvent_.store(0, std::memory_order_relaxed);
-  setPosition(nullptr);
+  setWhereabouts(nullptr);
 }
 
 void Slot::rethrowForDevice() {
@@ -307,13 +310,13 @@ void Slot::rethrowForDevice() {
 
 Tally Slot::takeTally() { return std::exchange(tally_, emptyTally(schedule_.nodes().size())); }
 
-void Slot::setPosition(const char* module) {
+void Slot::setWhereabouts(const char* module) {
   if (module != nullptr) currentModule_.store(module, std::memory_order_relaxed);
   inStep_.store(module != nullptr, std::memory_order_relaxed);
   ticks_.store(ticks_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
-Slot::Position Slot::position() const {
+Slot::Whereabouts Slot::whereabouts() const {
   return {ticks_.load(std::memory_order_relaxed), currentEvent_.load(std::memory_order_relaxed),
           currentModule_.load(std::memory_order_relaxed), inStep_.load(std::memory_order_relaxed)};
 }

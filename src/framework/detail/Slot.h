@@ -60,7 +60,7 @@ class Slot {
   Tally takeTally();
 
   /// Where the slot is. Any thread may ask.
-  struct Position {
+  struct Whereabouts {
     /// Changes with every step.
     std::uint64_t ticks;
     /// 0 between batches.
@@ -69,17 +69,17 @@ class Slot {
     const char* module;
     bool inStep;
   };
-  Position position() const;
+  Whereabouts whereabouts() const;
 
  private:
   enum class State : std::uint8_t;
-  class Lane;
+  class Passage;
 
   void beginAttempt();
-  void runReadySteps(Lane& lane);
-  void runStep(Lane& lane, unsigned module, bool isAcquire);
-  void callModule(Lane& lane, unsigned module, bool isAcquire);
-  void observe(Lane& lane);
+  void runReadySteps(Passage& passage);
+  void runStep(Passage& passage, unsigned module, bool isAcquire);
+  void callModule(Passage& passage, unsigned module, bool isAcquire);
+  void observe(Passage& passage);
   bool submit();
   /// Returns whether some event ran out of room.
   bool handleOverflows();
@@ -88,14 +88,14 @@ class Slot {
   /// Throws the exception being handled again, naming the events and the modules with work on the device.
   [[noreturn]] void rethrowForDevice();
   /// Null means that no step runs.
-  void setPosition(const char* module);
+  void setWhereabouts(const char* module);
 
   unsigned index_;
   const Schedule& schedule_;
   LaunchOptions options_;
   std::span<Monitor* const> monitors_;
   Batch batch_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<Passage>> passages_;
   std::vector<Recorder*> recorders_;
   std::vector<EventId> events_;
   bool begun_ = false;

@@ -15,10 +15,10 @@ std::optional<double> Watchdog::overdue(Seen& seen, bool watched, std::uint64_t 
   return stuck.count();
 }
 
-void Watchdog::look(unsigned slot, const Slot::Position& position) {
-  if (const auto seconds = overdue(seen_[slot], position.event != 0, position.ticks)) {
-    report("Watchdog: event {} has made no progress for {:.1f} s, {} module '{}'", position.event, *seconds,
-           position.inStep ? "in" : "waiting for the device or a thread after", position.module);
+void Watchdog::look(unsigned slot, const Slot::Whereabouts& where) {
+  if (const auto seconds = overdue(seen_[slot], where.event != 0, where.ticks)) {
+    report("Watchdog: event {} has made no progress for {:.1f} s, {} module '{}'", where.event, *seconds,
+           where.inStep ? "in" : "waiting for the device or a thread after", where.module);
   }
 }
 

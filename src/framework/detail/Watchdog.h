@@ -15,7 +15,7 @@ class Watchdog {
   /// A patience of zero turns it off.
   Watchdog(unsigned slots, std::chrono::duration<double> patience) : patience_(patience), seen_(slots) {}
 
-  void look(unsigned slot, const Slot::Position& position);
+  void look(unsigned slot, const Slot::Whereabouts& where);
   /// `holder` is the module that keeps the next event from starting while none is in flight, or null.
   void lookAtFeed(std::uint64_t finished, const Module* holder);
 

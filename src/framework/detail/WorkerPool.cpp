@@ -1,11 +1,10 @@
 #include "hitstream/framework/detail/WorkerPool.h"
 
-#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
-#include <pthread.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <atomic>
-#include <mutex>
+#include <deque>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -29,36 +28,27 @@ void annotateRelease(void* /*token*/) {}
 void annotateAcquire(void* /*token*/) {}
 #endif
 
-void* passGate(void* gate) {
-  const std::scoped_lock lock(*static_cast<std::mutex*>(gate));
-  return nullptr;
-}
-
-/// oneTBB starts its threads late and from each other, where a failure cannot be caught. So they are tried out first.
-void tryStartingThreads(unsigned count) {
-  std::vector<pthread_t> started;
-  started.reserve(count);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, tbb::global_control::active_value(tbb::global_control::thread_stack_size));
-  std::mutex gate;
-  int error = 0;
-  {
-    const std::scoped_lock closed(gate);
-    while (error == 0 && started.size() < count) {
-      pthread_t thread{};
-      error = pthread_create(&thread, &attributes, passGate, &gate);
-      if (error == 0) started.push_back(thread);
-    }
-  }
-  for (const pthread_t thread : started) pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  if (error == 0) return;
-  throw InputError("cannot start {} threads, only {}: {}; lower --numberOfThreads", count, started.size(),
-                   std::generic_category().message(error));
-}
-
 }  // namespace
+
+/// A thread that serves an arena until it is destroyed. oneTBB's own workers are shared by the whole process, and
+/// their number can be set only for all of it.
+class WorkerPool::Server {
+ public:
+  explicit Server(tbb::task_arena& arena)
+      : held_(group_.defer([] {})), thread_([this, &arena] { arena.execute([this] { group_.wait(); }); }) {}
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server() {
+    held_ = {};
+    thread_.join();
+  }
+
+ private:
+  tbb::task_group group_;
+  /// Never run: it keeps the wait going.
+  tbb::task_handle held_;
+  std::thread thread_;
+};
 
 struct WorkerPool::State {
   struct alignas(128) Handover {
@@ -68,17 +58,16 @@ struct WorkerPool::State {
     unsigned slot = 0;
   };
 
-  // No place in the arena is reserved for the calling thread, but the global limit counts it.
+  // Every place is reserved for our threads. One is spare, since oneTBB adds a worker to an arena that reserves only
+  // one.
   State(unsigned threads, unsigned slots, std::function<void(unsigned)> function)
-      : limit(tbb::global_control::max_allowed_parallelism, std::size_t{threads} + 1),
-        arena(static_cast<int>(threads), 0),
-        task(std::move(function)),
-        handovers(slots) {}
+      : arena(static_cast<int>(threads + 1), threads + 1), task(std::move(function)), handovers(slots) {}
 
-  tbb::global_control limit;
   tbb::task_arena arena;
   std::function<void(unsigned)> task;
   std::vector<Handover> handovers;
+  /// Last, so that they end first.
+  std::deque<Server> servers;
 };
 
 struct WorkerPool::Task {
@@ -99,8 +88,13 @@ WorkerPool::WorkerPool(unsigned threads, unsigned slots, std::function<void(unsi
     state_->handovers[i].state = state_.get();
     state_->handovers[i].slot = i;
   }
-  tryStartingThreads(threads);
   state_->arena.initialize();
+  try {
+    while (state_->servers.size() < threads) state_->servers.emplace_back(state_->arena);
+  } catch (const std::system_error& error) {
+    throw InputError("cannot start {} threads, only {}: {}; lower --numberOfThreads", threads, state_->servers.size(),
+                     error.code().message());
+  }
 }
 
 WorkerPool::~WorkerPool() {

@@ -5,7 +5,8 @@
 
 namespace hitstream {
 
-/// N oneTBB workers, which run one task for each slot. The thread that makes the pool is not one of them.
+/// N threads in a oneTBB arena of their own, which run one task for each slot. They take nothing from other pools or
+/// from the rest of the program, and set no limit for them.
 class WorkerPool {
  public:
   WorkerPool(unsigned threads, unsigned slots, std::function<void(unsigned slot)> task);
@@ -18,6 +19,7 @@ class WorkerPool {
   void enqueue(unsigned slot);
 
  private:
+  class Server;
   struct State;
   struct Task;
   std::unique_ptr<State> state_;

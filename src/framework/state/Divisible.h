@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 namespace hitstream {
@@ -23,6 +24,12 @@ class Divisible {
 
   /// Says that the job is done in ranges. Unless this process `gathers`, the module must not touch its outputs.
   virtual void divide(bool /*gathers*/) {}
+
+  /// Every range but the job's last starts and ends at a multiple of this many events, so that each can fill whole
+  /// files. An interrupted range is then done again.
+  virtual std::uint64_t grain() const { return 1; }
+  /// Called before beginRange(), with the number of the job's events before the range. A warm-up gets no call.
+  virtual void locateRange(std::uint64_t /*first*/) {}
 
   /// `folder` is empty.
   virtual void beginRange(const std::filesystem::path& /*folder*/) {}

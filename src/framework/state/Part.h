@@ -20,6 +20,7 @@
 
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Files.h"
+#include "hitstream/io/OutputFile.h"
 
 namespace hitstream {
 namespace part {

@@ -8,6 +8,7 @@
 #include "hitstream/cli/tools/compare/LineReader.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/FileNames.h"
 
 namespace hitstream::merge {

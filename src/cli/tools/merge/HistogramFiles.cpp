@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/cli/tools/compare/CsvFolder.h"
 #include "hitstream/cli/tools/compare/LineReader.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
+#include "hitstream/io/OutputFile.h"
 #include "hitstream/results/HistogramRecord.h"
 
 namespace hitstream::merge {

@@ -11,12 +11,12 @@
 namespace hitstream {
 
 /// A module as the scheduler sees it.
-class Worker {
+class Adapter {
  public:
-  Worker() = default;
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  virtual ~Worker() = default;
+  Adapter() = default;
+  Adapter(const Adapter&) = delete;
+  Adapter& operator=(const Adapter&) = delete;
+  virtual ~Adapter() = default;
 
   virtual Module& module() = 0;
   /// False for a module that only provides conditions.
@@ -34,18 +34,6 @@ class Worker {
 };
 
 namespace detail {
-
-/// Turns what acquire() returned into the arguments of produce().
-struct Arrival {
-  template <class T>
-  static T&& of(T& value) {
-    return std::move(value);
-  }
-  template <class T>
-  static Arrived<T> of(Pending<T>& pending) {
-    return Arrived<T>(pending);
-  }
-};
 
 template <class M>
 concept Acquires = requires(const M module, Step& step) { module.acquire(step); };
@@ -89,7 +77,7 @@ auto callProduce(const M& module, Step& step, Acquired<M>& acquired) {
 }
 
 template <std::derived_from<Module> M>
-class WorkerFor final : public Worker {
+class AdapterFor final : public Adapter {
   static_assert(Acquires<M> || !requires { &M::acquire; }, "acquire must be const, and take a Step&");
   static_assert(NamesProduce<M> || !Acquires<M>, "a module with acquire needs one public produce");
 

@@ -40,7 +40,8 @@ files_matching() {
     -type f -regextype posix-extended -regex "$1" -printf '%s %p\n' | sort -rn | cut -d' ' -f2-
 }
 mapfile -t cxx_files < <(files_matching '.*\.(h|cpp|inc|cu|cuh)')
-mapfile -t host_sources < <(files_matching '.*\.cpp')
+# test/release compiles only against an installed copy.
+mapfile -t host_sources < <(files_matching '.*\.cpp' | grep -vF "$ROOT/test/release/")
 mapfile -t python_files < <(files_matching '.*\.py')
 mapfile -t shell_files < <(files_matching '.*(\.sh|/\.ci/run)')
 

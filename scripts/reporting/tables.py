@@ -14,7 +14,6 @@ Table = dict[str, Array]
 
 FORMAT = "hitstream-results"
 FORMAT_VERSION = 1
-HITS_SOURCE = 'type = "HitsSource"'
 LOOSE = 2
 HIT_COLUMNS = [f"hit{i}" for i in range(6)]
 RESULT_COLUMNS = {
@@ -82,12 +81,12 @@ def _text(file: Any, attribute: str) -> str:
     return str(file.attrs.get(attribute, ""))
 
 
-def _numbers_in_input(file: Any, numbers: Array) -> Array:
+def _numbers_in_input(file: Any, events: Table) -> Array:
     """A job that repeats its input counts on. Raw events count from 1, but a table of hits has numbers of its own."""
-    period = int(file.attrs["input_events"])
+    numbers, period = events["event"], int(file.attrs["input_events"])
     if period <= 0:
         return numbers
-    if HITS_SOURCE in _text(file, "job").splitlines():
+    if not events["digis"].any():
         return np.asarray(numbers[np.arange(len(numbers)) % period])
     return np.asarray((numbers - 1) % period + 1)
 
@@ -99,7 +98,7 @@ def _read_result(path: Path, file: Any, max_events: int | None) -> Result:
         raise ReportError(f"{path}: its format has version {version}, but this script reads version {FORMAT_VERSION}")
 
     events = {name: file["events"][name][:] for name in RESULT_COLUMNS["events"]}
-    events["event"] = _numbers_in_input(file, events["event"])
+    events["event"] = _numbers_in_input(file, events)
     reconstructed = np.flatnonzero(events["status"] == 0)
     distinct = reconstructed[np.unique(events["event"][reconstructed], return_index=True)[1]]
     chosen = distinct[:max_events]

@@ -2,7 +2,7 @@
 # CUDA compiler), USES (public dependencies) and PRIVATE_USES.
 
 # The layers that plugins are written against. Their headers are installed, and find_package gives their targets.
-set(HITSTREAM_PUBLIC_LAYERS base io kernel device framework tracker phase1)
+set(HITSTREAM_PUBLIC_LAYERS base io kernel device framework tracker phase1 job)
 
 function(_hitstream_fill target)
   cmake_parse_arguments(arg "" "" "SOURCES;CUDA_SOURCES;USES;PRIVATE_USES" ${ARGN})

@@ -6,4 +6,4 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_executable(embed Embed.cpp)
-target_link_libraries(embed PRIVATE Hitstream::framework Hitstream::pixel)
+target_link_libraries(embed PRIVATE Hitstream::job Hitstream::phase1)

@@ -1,77 +1,39 @@
-// Runs the reconstruction inside another program, which holds the events in memory and takes the results back.
+// Runs a job inside another program, which holds the events in memory and takes the results back.
 // Usage: embed DATA_DIRECTORY
 
-#include "hitstream/base/Files.h"
+#include <algorithm>
+
 #include "hitstream/base/Log.h"
-#include "hitstream/device/Gpus.h"
-#include "hitstream/device/HostDriver.h"
-#include "hitstream/framework/EventProcessor.h"
+#include "hitstream/job/Job.h"
 #include "hitstream/phase1/RawFile.h"
-#include "hitstream/tracker/Vertices.h"
 
 using namespace hitstream;
 
 namespace {
 
-struct MemorySource : Source {
-  Writes<pixel::RawEvent> raw = output("raw");
-  std::vector<pixel::RawEvent> events;
-
-  std::optional<std::uint64_t> size() const override { return events.size(); }
-  EventId identify(std::uint64_t ordinal) const override { return {ordinal + 1, ordinal % events.size()}; }
-  void produce(Step& step) const { step.put(raw, events[step.event().entry]); }
-};
-
-struct VertexSink : Module {
-  Reads<pixel::Vertices> vertices = input("vertices");
-  /// Each event fills its own element, so no lock is needed.
-  std::span<std::uint32_t> counts;
-
-  Pending<pixel::Vertices> acquire(Step& step) const { return step.download(vertices); }
-  void produce(Step& step, Arrived<pixel::Vertices> found) const { counts[step.event().entry] = found->size(); }
-};
-
-template <class M>
-M& moduleOf(const EventProcessor& processor) {
-  for (const Schedule::Node& node : processor.schedule().nodes()) {
-    if (auto* found = dynamic_cast<M*>(&node.worker().module())) return *found;
-  }
-  throw Error("the job has no such module");
-}
-
 void reconstruct(const std::string& directory) {
+  setLogSink([](LogLevel level, std::string_view text) {
+    if (level >= LogLevel::Warning) printMessage(level, text);
+  });
   // A real host would have these bytes from its own readout.
-  const std::vector<std::byte> bytes = readFile(directory + "/raw.bin");
-  std::vector<pixel::RawEvent> events;
-  for (ByteReader reader("the events", bytes); reader.remaining() != 0;) {
-    events.push_back(pixel::RawEvent::read(reader, events.size() + 1));
+  const pixel::RawFile readout(directory + "/raw.bin");
+
+  job::Job job("default");
+  job.overlay({.threads = 2, .streams = 4, .data = directory});
+  job.give("raw", readout.events());
+  job.collect("vertices");
+
+  for (const double minPt : {0.5, 2.0}) {
+    job.set("vertices.minPt", minPt);
+    const job::Result result = job.run();
+    const job::Collected& vertices = result.tables.at("vertices");
+    fmt::print("minPt {}: {} events, {} refused\n", minPt, result.summary.events, result.summary.refused);
+    for (std::uint64_t event = 1; event <= readout.events().size(); ++event) {
+      fmt::print("Event {}: {} vertices\n", event, std::ranges::count(vertices.events, event));
+    }
+    const std::span<const float> z = vertices.column<float>("z");
+    if (!z.empty()) fmt::print("Highest z: {} cm\n", std::ranges::max(z));
   }
-  std::vector<std::uint32_t> counts(events.size());
-
-  const auto device = std::make_shared<Device>(surveyGpus().count != 0 ? makeCudaDriver(0) : makeHostDriver());
-  Registry registry;
-  registry.loadDirectory(Registry::standardDirectory());
-  registry.add<MemorySource>("MemorySource", "delivers the host's events");
-  registry.add<VertexSink>("VertexSink", "hands the host its results");
-  const Parameters data{{"data", directory}};
-  const Job job{{"MemorySource", "source"},
-                {"FedListFile", "feds", data},
-                {"CablingFile", "cabling", data},
-                {"GainsFile", "gains", data},
-                {"GeometryFile", "geometry", data},
-                {"BeamSpotFile", "beamSpot", data},
-                {"RawToCluster", "clusters"},
-                {"RecHits", "hits"},
-                {"TrackFinder", "tracks"},
-                {"VertexFinder", "vertices"},
-                {"VertexSink", "sink"}};
-
-  EventProcessor processor(registry, job, {.threads = 2, .slots = std::vector(4, device)});
-  moduleOf<MemorySource>(processor).events = events;
-  moduleOf<VertexSink>(processor).counts = counts;
-  processor.run();
-  processor.finish();
-  for (std::size_t i = 0; i < counts.size(); ++i) report("Event {}: {} vertices", i + 1, counts[i]);
 }
 
 }  // namespace
@@ -82,7 +44,7 @@ int main(int argc, char** argv) {
     reconstruct(argv[1]);
     return 0;
   } catch (...) {
-    printLine(describe(std::current_exception()));
+    logMessage(LogLevel::Error, describe(std::current_exception()));
     return 1;
   }
 }

@@ -100,7 +100,7 @@ struct JobRecord {
   std::string data;
   /// A job file with only what decides the results.
   std::string job;
-  /// The input files of those modules, but for the source's, one a line.
+  /// The input files of those modules, one a line, but for those of a source that IdentifiesInput.
   std::string inputs;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,7 +25,7 @@ class Registry {
   struct Entry {
     std::string description;
     std::string plugin;
-    std::unique_ptr<Adapter> (*make)();
+    std::function<std::unique_ptr<Adapter>()> make;
     /// Empty unless it is a helper.
     std::string helperLabel{};
   };
@@ -33,6 +34,16 @@ class Registry {
   void add(const std::string& type, const std::string& description) {
     insert(type, {description, loading_,
                   []() -> std::unique_ptr<Adapter> { return std::make_unique<detail::AdapterFor<M>>(); }});
+  }
+
+  /// The same for a program that hands each such module something, right after it is constructed.
+  template <class M>
+  void add(const std::string& type, const std::string& description, std::function<void(M&)> setUp) {
+    insert(type, {description, loading_, [setUp = std::move(setUp)]() -> std::unique_ptr<Adapter> {
+                    auto adapter = std::make_unique<detail::AdapterFor<M>>();
+                    setUp(static_cast<M&>(adapter->module()));
+                    return adapter;
+                  }});
   }
 
   /// Adds a type of module that only passes on what others have found. The schedule adds one under `label` if a module

@@ -1,10 +1,9 @@
+find_package(nlohmann_json 3.9 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-hitstream_layer(app
-  SOURCES Assembly.cpp Devices.cpp Instruments.cpp JobFile.cpp JobPaths.cpp JobText.cpp Latencies.cpp NvtxRanges.cpp
-          Options.cpp ProgressBar.cpp RangeOptions.cpp Run.cpp Signals.cpp Summary.cpp Timing.cpp Trace.cpp
+hitstream_layer(job
+  SOURCES Collected.cpp Description.cpp Job.cpp Summary.cpp detail/Assembly.cpp detail/Clashes.cpp detail/Devices.cpp
+    detail/JobText.cpp detail/ProgressBar.cpp detail/Report.cpp detail/Signals.cpp monitors/Latencies.cpp
+    monitors/NvtxRanges.cpp monitors/Timing.cpp monitors/Trace.cpp
   USES Hitstream::framework
-  PRIVATE_USES CLI11::CLI11 tomlplusplus::tomlplusplus)
-
-hitstream_program(cuda SOURCES cuda.cpp USES Hitstream::app)
-hitstream_program(serial SOURCES serial.cpp USES Hitstream::app)
+  PRIVATE_USES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -1,52 +1,70 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "hitstream/base/Figures.h"
-#include "hitstream/base/Files.h"
-#include "hitstream/framework/EventProcessor.h"
-#include "hitstream/io/OutputFile.h"
-#include "hitstream/job/Devices.h"
+#include "hitstream/device/Device.h"
 
-namespace hitstream {
+namespace hitstream::job {
 
-/// The `Processing` line. `length` is like "10 events".
-void reportStart(const std::string& length, std::uint64_t warmupEvents, std::size_t concurrentEvents, unsigned threads);
-
-/// Prints the exception that is being handled, and returns its text.
-std::string reportFailure();
-
-/// Filters, refused events and an interruption; nothing if there were none.
-void reportOutcome(const RunResult& result, const Schedule& schedule);
-
-/// The allocators, and the events that were redone.
-void reportResources(const RunResult& result, const Devices& devices);
-
-/// The last line of a job.
-void reportThroughput(const RunResult& result, unsigned threads);
-
-/// The file of --json. It is filled as the job goes, so that a job that fails leaves what it knew.
-class JsonSummary {
- public:
-  /// Throws InputError if the file cannot be made.
-  explicit JsonSummary(const Options& options);
-
-  /// The figures of the last line.
-  void addSpeed(const RunResult& result, unsigned threads);
-  void addOutcome(const Tally& tally, const Schedule& schedule);
-  void addDevices(const Devices& devices);
-  void addMembers(const Figures& figures);
-  void add(const std::string& key, const Figures& figures);
-
-  /// `error` is empty unless the job failed.
-  void write(int exitStatus, const std::string& error);
-
- private:
-  OutputFile file_;
-  /// Each key with the JSON of its value.
-  std::vector<std::pair<std::string, std::string>> members_;
+/// The time from the start of an event to the end of its last module, in seconds.
+struct Latency {
+  double median = 0;
+  double percentile99 = 0;
+  double maximum = 0;
 };
 
-}  // namespace hitstream
+/// What a run was like.
+struct Summary {
+  /// A job that fails leaves what it knew.
+  enum class Known : std::uint8_t { SetUp, Speed, Outcome };
+
+  struct Pool {
+    std::string name;
+    AllocatorStatistics statistics;
+  };
+
+  struct ModuleFigures {
+    std::string label;
+    /// Its own, and `passed` and `rejected` of a filter.
+    Figures figures;
+  };
+
+  Known known = Known::SetUp;
+  unsigned threads = 1;
+  unsigned eventsPerLaunch = 1;
+
+  std::string backend{};
+  std::size_t streams = 0;
+  /// Timed, refused and rejected ones included.
+  std::uint64_t events = 0;
+  double seconds = 0;
+  double cpuSeconds = 0;
+  /// Of all the processes that share the job.
+  unsigned allThreads = 1;
+  bool interrupted = false;
+  Latency latency{};
+  std::int64_t peakResidentBytes = 0;
+  std::vector<Pool> pools{};
+  /// What a front end adds.
+  Figures more{};
+
+  std::uint64_t refused = 0;
+  /// Attempts that were repeated with more room.
+  std::uint64_t redone = 0;
+  std::vector<ModuleFigures> modules{};
+  /// After the last event, mostly for closing files.
+  double finishSeconds = 0;
+
+  double throughput() const { return static_cast<double>(events) / seconds; }
+  double cpuPercentPerThread() const { return 100 * cpuSeconds / seconds / allThreads; }
+};
+
+/// The text of --json. `error` is empty unless the job failed.
+std::string jsonOf(const Summary& summary, const std::string& program, int exitStatus, const std::string& error);
+
+}  // namespace hitstream::job

@@ -1,7 +1,5 @@
 #include "hitstream/ranges/Checkpoint.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <iomanip>
 #include <random>
@@ -9,6 +7,7 @@
 
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
+#include "hitstream/io/Draft.h"
 #include "hitstream/ranges/Durable.h"
 #include "hitstream/ranges/Launch.h"
 #include "hitstream/ranges/Manifest.h"
@@ -26,7 +25,6 @@ constexpr const char* kClaimedName = "claimed";
 constexpr const char* kFinishedName = "finished";
 constexpr const char* kMadeName = "made";
 constexpr std::string_view kScratchPrefix = "scratch-";
-constexpr std::string_view kDraftSuffix = ".part";
 
 std::string pathLine(const fs::path& path) {
   std::ostringstream line;
@@ -71,10 +69,8 @@ Checkpoint::Checkpoint(fs::path directory, Job job)
   scratch_ = directory_ / fmt::format("{}{:08x}{:08x}", kScratchPrefix, random(), random());
   makeDirectory(scratch_);
   makeDirectory(directory_ / kRangesFolderName);
-  std::string drafts;
-  for (const fs::path& output : job_.outputs) {
-    drafts += pathLine(fmt::format("{}.{}{}", output.string(), getpid(), kDraftSuffix));
-  }
+  std::string drafts = pathLine(Draft::tag());
+  for (const fs::path& output : job_.outputs) drafts += pathLine(output);
   record(kDraftsName, drafts);
   record(kManifestName, job_.manifest);
 }
@@ -114,15 +110,14 @@ Checkpoint::~Checkpoint() {
     lock_.reset();
     if (madeDirectory_ && fs::is_empty(directory_)) fs::remove(directory_);
   } catch (const std::exception& error) {
-    report("Warning: the work directory {} could not be tidied: {}", directory_.string(), error.what());
+    logWarning("the work directory {} could not be tidied: {}", directory_.string(), error.what());
   }
 }
 
 void Checkpoint::removeLeftovers() const {
-  for (const fs::path& draft : pathsIn(directory_ / kDraftsName)) {
-    std::error_code ignored;
-    if (draft.extension() == kDraftSuffix) fs::remove(draft, ignored);
-  }
+  // The tag of the process, then its outputs.
+  const Paths drafts = pathsIn(directory_ / kDraftsName);
+  for (std::size_t i = 1; i < drafts.size(); ++i) Draft::removeLeftover(drafts[i], drafts.front());
   fs::remove(directory_ / kDraftsName);
   for (const fs::path& entry : Paths(fs::directory_iterator(directory_), fs::directory_iterator())) {
     if (entry.filename().string().starts_with(kScratchPrefix)) fs::remove_all(entry);

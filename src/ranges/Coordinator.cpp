@@ -14,10 +14,12 @@ constexpr std::chrono::seconds kGraceAfterFailure{20};
 Coordinator::Coordinator(unsigned ranks, std::function<void(unsigned, const Message&)> send)
     : send_(std::move(send)), state_{std::vector<Rank>(ranks)} {}
 
-void Coordinator::invite(const std::string& scratch, std::vector<Range> todo, std::uint64_t fixedEvents) {
+void Coordinator::invite(const std::string& scratch, std::vector<Range> todo, std::uint64_t fixedEvents,
+                         std::uint64_t grain) {
   const std::scoped_lock lock(mutex_);
   todo_ = std::move(todo);
   fixedEvents_ = fixedEvents;
+  grain_ = grain;
   tellAll({.kind = Message::Kind::Invite, .text = scratch});
 }
 
@@ -52,7 +54,7 @@ void Coordinator::begin() {
   std::vector<unsigned> inFlight;
   inFlight.reserve(state_.ranks.size());
   for (const Rank& rank : state_.ranks) inFlight.push_back(rank.resources.inFlight);
-  plan_.emplace(todo_, inFlight, fixedEvents_);
+  plan_.emplace(todo_, inFlight, fixedEvents_, grain_);
   began_ = Clock::now();
   tellAll({Message::Kind::Begin});
   for (unsigned rank = 0; rank < state_.ranks.size(); ++rank) send_(rank, {Message::Kind::Work, {plan_->take(rank)}});
@@ -76,7 +78,7 @@ void Coordinator::fail(unsigned from, const std::string& error) {
   }
   // A bad file or flag usually fails every rank alike.
   if (errors_.insert(error).second)
-    printLine(state_.ranks.size() > 1 ? fmt::format("Rank {}: {}", from, error) : error);
+    logMessage(LogLevel::Error, state_.ranks.size() > 1 ? fmt::format("Rank {}: {}", from, error) : error);
   stop();
 }
 

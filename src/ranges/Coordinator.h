@@ -40,8 +40,8 @@ class Coordinator {
   /// `send` must not wait for the receiver.
   Coordinator(unsigned ranks, std::function<void(unsigned to, const Message&)> send);
 
-  /// Tells all ranks where to work. `fixedEvents` is as in RangePlan.
-  void invite(const std::string& scratch, std::vector<Range> todo, std::uint64_t fixedEvents);
+  /// Tells all ranks where to work. `fixedEvents` and `grain` are as in RangePlan.
+  void invite(const std::string& scratch, std::vector<Range> todo, std::uint64_t fixedEvents, std::uint64_t grain);
   void handle(unsigned from, const Message& message);
   /// Tells all ranks to stop.
   void dismiss();
@@ -64,6 +64,7 @@ class Coordinator {
   State state_;
   std::vector<Range> todo_;
   std::uint64_t fixedEvents_ = 0;
+  std::uint64_t grain_ = 1;
   std::optional<RangePlan> plan_;
   std::size_t ready_ = 0;
   std::size_t left_ = 0;

@@ -1,14 +1,12 @@
 #include "hitstream/ranges/Launch.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <array>
 #include <charconv>
 #include <climits>
 #include <cstdlib>
-#include <thread>
 
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/Registry.h"
@@ -52,18 +50,12 @@ std::unique_ptr<Network> joinMpi() {
 
 void warnOfOtherRanks() {
   if (launchedRanks() <= 1) return;
-  report("Warning: this is one of {} ranks, but without --mpi they do not share the events", launchedRanks());
+  logWarning("this is one of {} ranks, but without --mpi they do not share the events", launchedRanks());
 }
 
 std::string hostName() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "an unnamed host";
-}
-
-unsigned allowedCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return std::thread::hardware_concurrency();
-  return static_cast<unsigned>(CPU_COUNT(&cores));
 }
 
 }  // namespace hitstream

@@ -17,7 +17,4 @@ void warnOfOtherRanks();
 
 std::string hostName();
 
-/// The cores that this thread may run on.
-unsigned allowedCores();
-
 }  // namespace hitstream

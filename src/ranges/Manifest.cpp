@@ -3,15 +3,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <sstream>
 
 #include "hitstream/base/Checksum.h"
 #include "hitstream/base/Version.h"
-#include "hitstream/framework/Registry.h"
-#include "hitstream/job/JobPaths.h"
-#include "hitstream/job/JobText.h"
+#include "hitstream/job/detail/JobText.h"
 
 namespace hitstream {
 namespace fs = std::filesystem;
@@ -19,33 +16,12 @@ namespace fs = std::filesystem;
 namespace {
 
 /// Rises when a work directory can no longer be read as before.
-constexpr int kWorkFormatVersion = 1;
+constexpr int kWorkFormatVersion = 2;
 
 /// A larger input is known by this many blocks, spread evenly over it, and by its time of modification.
 constexpr std::uint64_t kChecksumBlocks = 256;
 constexpr std::uint64_t kChecksumBlockBytes = std::uint64_t{256} * 1024;
 
-/// The parameters that do not change what a range holds. Those that name inputs give way to the files' checksums.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kFreeParameters{{
-    {"RawSource", "input"},
-    {"RawSource", "preload"},
-    {"RawSource", "preloadLimit"},
-    {"RawSource", "readers"},
-    {"RawSource", "saveFailed"},
-    {"Hdf5Output", "file"},
-    {"Hdf5Output", "overwrite"},
-    {"Hdf5Output", "job"},
-    {"Hdf5Output", "conditions"},
-    {"CsvOutput", "directory"},
-    {"ExpectedOutput", "directory"},
-    {"Histograms", "file"},
-    {"Histograms", "job"},
-    {"Histograms", "conditions"},
-}};
-
-/// The types whose first output can lend its name to the work directory, in order of preference. The name of a
-/// histogram file changes with the program.
-constexpr std::array kNamingTypes{"Hdf5Output", "CsvOutput", "ExpectedOutput"};
 constexpr const char* kWorkSuffix = ".ranges";
 
 std::string identityOf(const fs::path& path) {
@@ -74,41 +50,41 @@ std::string identityOf(const fs::path& path) {
 }
 
 std::string linesOf(const Declarations& module, const std::string& data) {
+  using job::valueText;
   const std::string& label = module.config.label;
-  std::string text = fmt::format("{}.type = {}\n", label, literal(module.config.type));
+  std::string text = fmt::format("{}.type = {}\n", label, valueText(module.config.type));
   for (const Port& port : module.ports) {
     if (port.label == port.name) continue;
-    const bool takes = port.kind == Port::Kind::Reads || port.kind == Port::Kind::Needs;
-    text += fmt::format("{}.{}.{} = {}\n", label, takes ? "inputs" : "outputs", port.name, literal(port.label));
+    text +=
+        fmt::format("{}.{}.{} = {}\n", label, port.takes() ? "inputs" : "outputs", port.name, valueText(port.label));
   }
   for (const ParameterInfo& parameter : module.parameters) {
-    const std::pair<std::string_view, std::string_view> key{module.config.type, parameter.name};
+    const bool decides = parameter.about.bearing == Bearing::Results || parameter.about.bearing == Bearing::Events;
     // The data directory may move, since its files are known by their contents.
-    const bool isJobData = parameter.name == "data" && parameter.value.as<std::string>("") == data;
-    if (isJobData || std::ranges::count(kFreeParameters, key) != 0) continue;
+    if (!decides || job::isJobData(parameter, data)) continue;
     text += fmt::format("{}.{} = {}\n", label, parameter.name, valueText(parameter.value));
   }
-  for (const fs::path& input : filesOf(module).inputs) {
-    text += fmt::format("{} reads {} = {}\n", label, literal(input.filename().string()), identityOf(input));
+  for (const FileUse& file : module.files) {
+    if (file.kind != FileUse::Kind::Input) continue;
+    text += fmt::format("{} reads {} = {}\n", label, valueText(file.path.filename().string()), identityOf(file.path));
   }
   return text;
 }
 
-/// Without following links, which may differ between machines, and without a separator at the end.
+}  // namespace
+
 fs::path wholePath(const fs::path& path) {
   fs::path whole;
-  for (const fs::path& part : fs::absolute(path)) {
-    if (!part.empty() && part != ".") whole /= part;
+  for (const fs::path& component : fs::absolute(path)) {
+    if (!component.empty() && component != ".") whole /= component;
   }
   return whole;
 }
 
-}  // namespace
-
-std::string manifestOf(const Options& options, const Registry& registry, const AssembledJob& job) {
+std::string manifestOf(job::Job& job, const RangeOptions& options) {
   std::string text = fmt::format("format = {}\nhitstream = {}\nmaxEvents = {}\n", kWorkFormatVersion, version(),
                                  options.jobEvents ? std::to_string(*options.jobEvents) : "-1");
-  for (const ModuleConfig& module : job.modules) text += linesOf(*registry.construct(module, 1).declarations, job.data);
+  for (const Schedule::Node& node : job.plan().nodes()) text += linesOf(node.declarations(), job.dataDirectory());
   return text;
 }
 
@@ -126,35 +102,32 @@ std::string firstDifference(const std::string& recorded, const std::string& pres
   return "";
 }
 
-std::vector<fs::path> outputsOf(const Options& options, const Registry& registry, const Job& job) {
+std::vector<fs::path> outputsOf(job::Job& job) {
   std::vector<fs::path> outputs;
-  for (const ModuleConfig& module : job) {
-    for (const fs::path& path : filesOf(*registry.construct(module, 1).declarations).outputs) {
-      outputs.push_back(wholePath(path));
-    }
-  }
-  for (const std::string& path : {options.json, options.trace}) {
-    if (!path.empty()) outputs.push_back(wholePath(path));
+  for (const job::UsedFile& file : job.files()) {
+    if (file.use.isWritten()) outputs.push_back(wholePath(file.use.path));
   }
   return outputs;
 }
 
-fs::path workDirectoryOf(const Options& options, const Registry& registry, const Job& job,
-                         const std::string& manifest) {
-  if (!options.ranges.checkpoint.empty()) {
-    fs::path directory = wholePath(options.ranges.checkpoint);
-    for (const fs::path& output : outputsOf(options, registry, job)) {
+fs::path workDirectoryOf(job::Job& job, const RangeOptions& options, const std::string& manifest) {
+  if (!options.checkpoint.empty()) {
+    fs::path directory = wholePath(options.checkpoint);
+    for (const fs::path& output : outputsOf(job)) {
       const fs::path inside = fs::weakly_canonical(output).lexically_relative(fs::weakly_canonical(directory));
       if (*inside.begin() == "..") continue;
       throw InputError("{} would be in the work directory; --checkpoint needs one of its own", output.string());
     }
     return directory;
   }
-  for (const char* type : kNamingTypes) {
-    const auto module = std::ranges::find(job, type, &ModuleConfig::type);
-    if (module == job.end()) continue;
-    const auto outputs = filesOf(*registry.construct(*module, 1).declarations).outputs;
-    if (!outputs.empty()) return wholePath(outputs.front()) += kWorkSuffix;
+  // A file that is guarded against being overwritten is the job's main one.
+  for (const bool guarded : {true, false}) {
+    for (const Schedule::Node& node : job.plan().nodes()) {
+      const Declarations& module = node.declarations();
+      const auto file = std::ranges::find(module.files, FileUse::Kind::Output, &FileUse::kind);
+      if (file == module.files.end() || guarded != (module.findParameter("overwrite") != nullptr)) continue;
+      return wholePath(file->path) += kWorkSuffix;
+    }
   }
   return wholePath(fmt::format("hitstream-{:08x}{}", checksumOf(std::as_bytes(std::span(manifest))), kWorkSuffix));
 }

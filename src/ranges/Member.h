@@ -2,24 +2,26 @@
 
 #include <optional>
 
-#include "hitstream/job/Assembly.h"
-#include "hitstream/job/Instruments.h"
-#include "hitstream/job/ProgressBar.h"
-#include "hitstream/ranges/Team.h"
+#include "hitstream/job/Job.h"
+#include "hitstream/job/detail/ProgressBar.h"
+#include "hitstream/ranges/Ranks.h"
 
 namespace hitstream {
 
 /// What every rank does: it sets up the job, warms up, and takes ranges until none is left or all must stop.
 class Member {
  public:
-  /// `trace` and `json` may be null.
-  Member(const Options& options, Team& team, const Devices& devices, const Registry& registry, const Job& job,
-         Trace* trace, JsonSummary* json);
+  /// From now on a signal stops the events.
+  Member(const job::Description& description, const job::Settings& settings, const job::Length& length, Ranks& ranks);
 
-  /// Of the whole job.
+  job::Job& job() { return job_; }
+  const job::Length& length() const { return length_; }
+
+  /// Starts the job, and counts its events.
+  void start();
+  /// These two after start().
   std::uint64_t events() const { return events_; }
-  EventProcessor& processor() { return processor_; }
-  const Instruments& instruments() const { return instruments_; }
+  EventProcessor& processor() { return *processor_; }
 
   /// Warms up, and waits for the other ranks. Returns false if all must stop.
   bool getReady(const std::filesystem::path& scratch);
@@ -30,16 +32,14 @@ class Member {
   void takeRanges(const std::filesystem::path& scratch, std::uint64_t todo);
 
  private:
-  ProcessorOptions processorOptions();
-  std::uint64_t countEvents();
+  job::Settings forThisRank(job::Settings settings);
 
-  const Options& options_;
-  Team& team_;
-  const Devices& devices_;
-  Instruments instruments_;
-  std::optional<ProgressBar> bar_;
-  EventProcessor processor_;
-  std::uint64_t events_;
+  Ranks& ranks_;
+  job::Length length_;
+  std::optional<job::ProgressBar> bar_;
+  job::Job job_;
+  EventProcessor* processor_ = nullptr;
+  std::uint64_t events_ = 0;
   std::filesystem::path warmUpFolder_;
 };
 

@@ -40,15 +40,17 @@ std::vector<Range> gapsBetween(std::span<const Range> done, std::uint64_t events
   return gaps;
 }
 
-RangePlan::RangePlan(std::span<const Range> todo, std::span<const unsigned> inFlight, std::uint64_t fixedEvents)
-    : todo_(todo.begin(), todo.end()), left_(eventsIn(todo)), fixedEvents_(fixedEvents) {
+RangePlan::RangePlan(std::span<const Range> todo, std::span<const unsigned> inFlight, std::uint64_t fixedEvents,
+                     std::uint64_t grain)
+    : todo_(todo.begin(), todo.end()), left_(eventsIn(todo)), fixedEvents_(fixedEvents), grain_(grain) {
   for (const unsigned events : inFlight) paces_.push_back({events});
 }
 
 Range RangePlan::take(unsigned rank) {
   if (todo_.empty()) return {};
   Range& next = todo_.front();
-  const Range taken{next.first, std::min(next.events, fixedEvents_ != 0 ? fixedEvents_ : sizeFor(paces_[rank]))};
+  const std::uint64_t size = fixedEvents_ != 0 ? fixedEvents_ : sizeFor(paces_[rank]);
+  const Range taken{next.first, std::min(next.events, (size + grain_ - 1) / grain_ * grain_)};
   next = {taken.end(), next.events - taken.events};
   if (next.events == 0) todo_.pop_front();
   left_ -= taken.events;

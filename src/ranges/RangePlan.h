@@ -16,7 +16,9 @@ std::vector<Range> gapsBetween(std::span<const Range> done, std::uint64_t events
 class RangePlan {
  public:
   /// `inFlight` has the events that each rank runs at once. A `fixedEvents` other than 0 is the size of every range.
-  RangePlan(std::span<const Range> todo, std::span<const unsigned> inFlight, std::uint64_t fixedEvents);
+  /// Sizes are rounded up to a multiple of `grain`.
+  RangePlan(std::span<const Range> todo, std::span<const unsigned> inFlight, std::uint64_t fixedEvents,
+            std::uint64_t grain = 1);
 
   /// Of no events if none is left. Ranges come in ascending order.
   Range take(unsigned rank);
@@ -41,6 +43,7 @@ class RangePlan {
   std::deque<Range> todo_;
   std::uint64_t left_;
   std::uint64_t fixedEvents_;
+  std::uint64_t grain_;
   std::vector<Pace> paces_;
 };
 

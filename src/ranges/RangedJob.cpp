@@ -2,7 +2,6 @@
 
 #include "hitstream/base/Log.h"
 #include "hitstream/device/Gpus.h"
-#include "hitstream/job/Signals.h"
 #include "hitstream/ranges/Launch.h"
 #include "hitstream/ranges/Leader.h"
 #include "hitstream/ranges/Manifest.h"
@@ -10,52 +9,47 @@
 namespace hitstream {
 namespace {
 
-/// The part of any rank but 0.
-void assist(const Options& options, Team& team) {
+/// What any rank but 0 does.
+void assist(Member& member, Ranks& ranks, const RangeOptions& options) {
   // Rank 0 says all that there is to say about the start.
   setLogSink([](LogLevel /*level*/, std::string_view /*text*/) {});
-  const Devices devices = startDevices(options, team.nodePlace());
-  {
-    Registry registry;
-    loadPlugins(registry, options.job.plugins);
-    const AssembledJob job = assembleJob(registry, options);
-    const std::string manifest = manifestOf(options, registry, job);
-    Member member(options, team, devices, registry, job.modules, nullptr, nullptr);
-    const auto invitation = team.await(Message::Kind::Invite);
-    if (!invitation) return;
+  const std::string manifest = manifestOf(member.job(), options);
+  member.start();
+  if (const auto invitation = ranks.await(Message::Kind::Invite)) {
     const std::filesystem::path scratch = invitation->text;
     Checkpoint::checkShared(scratch, manifest, member.events());
-    const WorkLock lock(scratch.parent_path(), team.rank());
-    setLogSink([prefix = fmt::format("Rank {}: ", team.rank())](LogLevel level, std::string_view text) {
+    const WorkLock lock(scratch.parent_path(), ranks.own().index);
+    setLogSink([prefix = fmt::format("Rank {}: ", ranks.own().index)](LogLevel level, std::string_view text) {
       printMessage(level, text, prefix);
     });
     if (member.getReady(scratch)) member.takeRanges(scratch, 0);
+    member.job().close();
   }
-  for (const auto& device : devices.all) device->shutDown();
 }
 
 }  // namespace
 
-int runInRanges(const Options& options) {
-  if (options.runForMinutes) {
+int runInRanges(const job::Description& description, const job::Settings& settings, const job::Length& length,
+                const RangeOptions& options) {
+  if (length.minutes) {
     throw InputError("a job in ranges must know its events beforehand, so it takes --maxEvents, not --runForMinutes");
   }
   // This may change the environment, which it must do before MPI starts threads.
-  if (options.ranges.mpi && options.backend != BackendChoice::Cpu) surveyGpus();
-  Team team(options.ranges.mpi ? joinMpi() : nullptr);
-  catchStopSignals();
-  if (team.leads()) {
+  if (options.mpi && settings.backend != job::BackendChoice::Cpu) surveyGpus();
+  Ranks ranks(options.mpi ? joinMpi() : nullptr);
+  if (ranks.leads()) {
     // The work directory is tidied before the other ranks exit, since a launcher may then end this one.
-    const int status = Leader(options, team).run();
-    return team.end(status);
+    const int status = Leader(description, settings, length, options, ranks).run();
+    return ranks.end(status);
   }
   try {
-    assist(options, team);
+    Member member(description, settings, length, ranks);
+    assist(member, ranks, options);
   } catch (...) {
-    team.tell({.kind = Message::Kind::Failed, .text = describe(std::current_exception())});
+    ranks.tell({.kind = Message::Kind::Failed, .text = describe(std::current_exception())});
   }
-  team.leave();
-  return team.end(0);
+  ranks.leave();
+  return ranks.end(0);
 }
 
 }  // namespace hitstream

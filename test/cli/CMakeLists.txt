@@ -6,7 +6,7 @@ if(NOT HITSTREAM_SANITIZE)
   hitstream_pytest(test_installed.py)
 endif()
 
-hitstream_test(ranges SOURCES RangesTest.cpp USES Hitstream::app)
+hitstream_test(ranges SOURCES RangesTest.cpp USES Hitstream::ranges)
 add_library(test_kill_at_call MODULE KillAtCall.cpp)
 set_target_properties(test_kill_at_call PROPERTIES
   PREFIX "" OUTPUT_NAME kill-at-call LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 from places import BUILD, ROOT, run
-from programs import assert_refused, column, rows, succeed
+from programs import assert_refused, column, rows, serial, succeed
 
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 CMAKE, CXX = CACHE["CMAKE_COMMAND"], CACHE["CMAKE_CXX_COMPILER"]
@@ -65,9 +65,14 @@ def test_the_example_plugin(prefix, tmp_path, data, standard):
 
 
 def test_the_embedding_example(prefix, tmp_path, data, standard):
-    counts = column(standard / "events.csv", "vertices")
-    text = succeed(build_example(prefix, "embedding", tmp_path) / "embed", data)
-    assert text.splitlines() == [f"Event {i}: {count} vertices" for i, count in enumerate(counts, start=1)]
+    serial("--data", data, "--set", "vertices.minPt=2", "--csv", tmp_path / "hard")
+    expected = []
+    for cut, folder in (("0.5", standard), ("2", tmp_path / "hard")):
+        counts = enumerate(column(folder / "events.csv", "vertices"), start=1)
+        expected += [f"minPt {cut}: 3 events, 0 refused", *(f"Event {i}: {count} vertices" for i, count in counts)]
+        expected += [f"Highest z: {max((row['z'] for row in rows(folder / 'vertices.csv')), key=float)} cm"]
+    # The program lies far from the installed copy, whose jobs and plugins it must find.
+    assert succeed(build_example(prefix, "embedding", tmp_path / "build") / "embed", data).splitlines() == expected
 
 
 @pytest.mark.parametrize(

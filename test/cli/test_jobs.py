@@ -84,7 +84,9 @@ def test_set_takes_the_type_of_the_parameter(setting, value):
         ("[tracks]\nminHits = 4.5", 2, "'minHits' must be an integer"),
         ("[tracks]\nminHits = 9", 2, "must be from 3 to 5"),
         ("[tracks]\nminPt = nan", 2, "must be from"),
-        ("[tracks]\nminPt = [1]", 2, "must be a number, a string"),
+        ("[tracks]\nminPt = [1]", 2, "'minPt' must be a number"),
+        ("[tracks]\nminPt = [1979-05-27]", 2, "must be a number, a string"),
+        ("[tracks]\nminPt = " + "[" * 9 + "]" * 9, 2, "at most 8 deep"),
         ("[tracks]\nminPt = 0,9", 2, "pars"),
         ("[tracks]\nminPt = 1\nminPt = 2", 3, "minPt"),
         ('[tracks]\nfit = "rieman"', 2, "did you mean 'riemann'?"),
@@ -134,7 +136,7 @@ def test_a_bad_job_is_refused(tmp_path, arguments, message):
 def test_files_as_windows_saves_them(job):
     text = "# Größe\r\n[tracks]\r\nminHits = 4"
     assert dump("--config", job(text.encode("utf-8-sig"))) == dump("--config", "quadruplets")
-    assert_refused(run(SERIAL, "--config", job(text.encode("utf-16"))), "save it as UTF-8")
+    assert_refused(run(SERIAL, "--config", job(text.encode("utf-16"))), "job.toml:1: ", "utf-8")
     assert_refused(run(SERIAL, "--config", job(text.encode("latin-1"))), "job.toml:1")
 
 
@@ -184,10 +186,6 @@ def test_a_module_runs_twice_under_two_labels(tmp_path, job, data, standard):
         [tight]
         type = "VertexFinder"
         minPt = 2
-        outputs.vertices = "tight"
-        [tightToHost]
-        type = "VerticesToHost"
-        inputs.vertices = "tight"
         outputs.vertices = "tight"
         [second]
         type = "CsvOutput"

@@ -66,7 +66,7 @@ def test_json_tells_of_failures(tmp_path, events):
 @pytest.mark.parametrize("flag", ["--json", "--trace"])
 def test_a_report_never_replaces_a_pipe(tmp_path, flag):
     os.mkfifo(tmp_path / "pipe")
-    assert_refused(run(SERIAL, "--empty", flag, tmp_path / "pipe"), "needs a plain file")
+    assert_refused(run(SERIAL, "--empty", flag, tmp_path / "pipe"), "not a regular file")
     assert (tmp_path / "pipe").is_fifo()
 
 

@@ -68,7 +68,7 @@ hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cp
   USES ZLIB::ZLIB)
 hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/phase1/HitsFile.cpp src/io/TextTable.cpp src/io/TextLines.cpp
   src/io/ByteSource.cpp src/io/detail/CsvRow.cpp USES ICU::uc hitstream_csv ZLIB::ZLIB)
-hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/JobFile.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
+hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/Description.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Reconstruction RUNS 500
   USES test_chain Hitstream::generator Hitstream::phase1 Hitstream::framework Hitstream::device)
 

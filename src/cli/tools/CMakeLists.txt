@@ -24,7 +24,7 @@ hitstream_program(hitstream
     merge/ResultFiles.cpp
     merge/Shards.cpp
   USES
-    Hitstream::app
+    Hitstream::cli
     Hitstream::phase1
     Hitstream::results
     ZLIB::ZLIB

@@ -4,10 +4,11 @@
 #include <memory>
 
 #include "hitstream/base/Log.h"
+#include "hitstream/cli/Options.h"
 #include "hitstream/cli/tools/Subcommand.h"
-#include "hitstream/framework/detail/Schedule.h"
-#include "hitstream/job/Assembly.h"
-#include "hitstream/job/JobText.h"
+#include "hitstream/job/Job.h"
+#include "hitstream/job/detail/Assembly.h"
+#include "hitstream/job/detail/JobText.h"
 
 namespace hitstream {
 namespace {
@@ -21,11 +22,11 @@ Subcommand::Action declareModules(CLI::App& command) {
       ->type_name("DIR");
   return [types, folders] {
     Registry registry;
-    loadPlugins(registry, *folders);
+    job::loadPlugins(registry, *folders);
     if (types->empty()) {
       for (const auto& entry : registry.entries()) types->push_back(entry.first);
     }
-    for (const std::string& type : *types) printLine(describeType(registry, type));
+    for (const std::string& type : *types) printLine(job::describeType(registry, type));
     return 0;
   };
 }
@@ -42,9 +43,8 @@ Subcommand::Action declareGraph(CLI::App& command) {
     for (const std::string& word : words) arguments.push_back(word.c_str());
     const auto options = parseOptions(Program::Cuda, static_cast<int>(arguments.size()), arguments.data());
     if (!options) return 0;
-    Registry registry;
-    loadPlugins(registry, options->job.plugins);
-    printLine(graphOf(Schedule(registry, assembleJob(registry, *options).modules, 1)));
+    job::Job job(options->job);
+    printLine(job::graphOf(job.plan()));
     return 0;
   };
 }

@@ -1,0 +1,108 @@
+#include "hitstream/cli/FlagEdits.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace hitstream {
+namespace {
+
+/// One row of the table: if a flag is given, the module that it adds or changes, and the parameters that it sets.
+struct FlagEdit {
+  bool given;
+  const char* flag;
+  /// Both empty for the source.
+  const char* label;
+  const char* type;
+  Setting::Table parameters{};
+  Setting::Table defaults{};
+  bool onlyIfItFits = false;
+  bool beforeFilters = false;
+};
+
+Setting countOf(std::optional<std::uint64_t> count) { return Setting::of(count.value_or(0)); }
+
+/// One name stays a string, as the job that a result file records has always had it.
+Setting namesOf(const std::vector<std::string>& files) {
+  return files.size() == 1 ? Setting(files.front()) : Setting::of(files);
+}
+
+/// In the order in which the modules run. A failed validation ends the job: the tables are still written, to show why,
+/// but the later files are not.
+std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
+  const bool works = !flags.empty;
+  const bool hasOutput = !flags.output.empty();
+  const bool hasCsv = !flags.csv.empty();
+  const std::string kept = fmt::format("{}", fmt::join(flags.keep, ","));
+  const std::string histograms = fmt::format("histograms_{}.txt", nameOf(program));
+  return {
+      {!flags.hits.empty(), "--hits", "", "", {{"file", namesOf(flags.hits)}}},
+      {!flags.input.empty(), "--input", "", "", {{"input", namesOf(flags.input)}}},
+      {flags.preload && flags.hits.empty(), "--preload", "", "", {{"preload", true}}},
+      {flags.preloadLimit.has_value(), "--preloadLimit", "", "", {{"preloadLimit", countOf(flags.preloadLimit)}}},
+      {!flags.events.empty(), "--events", "", "", {{"events", flags.events}}},
+      {flags.skipEvents.has_value(), "--skipEvents", "", "", {{"skipEvents", countOf(flags.skipEvents)}}},
+      {!flags.shard.empty(), "--shard", "", "", {{"shard", flags.shard}}},
+      {flags.jobEvents.has_value(), "--maxEvents", "", "", {{"jobEvents", countOf(flags.jobEvents)}}},
+      {!flags.saveFailed.empty(), "--saveFailed", "", "", {{"saveFailed", flags.saveFailed}}},
+
+      {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", true}}, true, true},
+      {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", false}}, true, true},
+      {flags.transfer, "--transfer", "tracksToHost", "TracksToHost", {}, {}, true},
+      {flags.transfer, "--transfer", "verticesToHost", "VerticesToHost", {}, {}, true},
+      {hasCsv, "--csv", "csv", "CsvOutput", {{"directory", flags.csv}}},
+      {hasOutput, "--output", "output", "Hdf5Output", {{"file", flags.output}}},
+      {hasOutput && !kept.empty(), "--keep", "output", "Hdf5Output", {{"keep", kept}}},
+      {flags.overwrite, "--overwrite", "output", "Hdf5Output", {{"overwrite", true}}},
+      {works && flags.validation, "--validation", "validation", "CountValidator"},
+      {works && flags.histogram, "--histogram", "histograms", "Histograms", {}, {{"file", histograms}}},
+      {!flags.writeExpected.empty(),
+       "--writeExpected",
+       "expected",
+       "ExpectedOutput",
+       {{"directory", flags.writeExpected}}},
+  };
+}
+
+/// Puts a source of hits in place of any of raw data from the start, so that its parameters can be set, and leaves out
+/// what only raw data needs.
+void startFromHits(std::vector<job::Edit>& edits) {
+  constexpr std::array kRawDataTypes{"FedListFile",  "CablingFile", "GainsFile",
+                                     "RawToCluster", "RecHits",     "ErrorSummary"};
+  std::map<std::string, std::string> types;
+  for (job::Edit& edit : edits) {
+    if (!edit.type.empty()) types[edit.label] = edit.type;
+    if (edit.type != "RawSource") continue;
+    edit.type = "HitsSource";
+    edit.outputs.clear();
+    for (const char* name : {"input", "preload", "preloadLimit", "readers", "saveFailed"}) edit.parameters.erase(name);
+  }
+  for (const auto& [label, type] : types) {
+    if (std::ranges::count(kRawDataTypes, type) != 0) edits.push_back({.label = label, .enabled = false});
+  }
+}
+
+}  // namespace
+
+void editJobByFlags(Options& options) {
+  job::Description& job = options.job;
+  if (!options.flags.hits.empty()) {
+    job = job.spelledOut();
+    startFromHits(job.edits);
+  }
+  job.onlySource = options.flags.empty;
+  for (const FlagEdit& row : tableOf(options.flags, options.program)) {
+    if (!row.given) continue;
+    job::Edit edit{.label = row.label,
+                   .type = row.type,
+                   .defaults = row.defaults,
+                   .place = row.flag,
+                   .onlyIfItFits = row.onlyIfItFits,
+                   .beforeFilters = row.beforeFilters};
+    for (const auto& [name, value] : row.parameters) edit.parameters.emplace(name, job::Edit::Value{value});
+    (edit.label.empty() ? job.edits : job.additions).push_back(std::move(edit));
+  }
+}
+
+}  // namespace hitstream

@@ -1,0 +1,3 @@
+#include "hitstream/cli/Run.h"
+
+int main(int argc, char** argv) { return hitstream::runProgram(hitstream::Program::Serial, argc, argv); }

@@ -1,3 +1,0 @@
-#include "hitstream/job/Run.h"
-
-int main(int argc, char** argv) { return hitstream::runProgram(hitstream::Program::Cuda, argc, argv); }

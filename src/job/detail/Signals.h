@@ -1,0 +1,20 @@
+#pragma once
+
+#include <atomic>
+
+namespace hitstream::job {
+
+/// From now on, SIGINT and SIGTERM set the returned flag; a second one ends the process at once. A file that grows
+/// past its limit gives an error rather than a signal.
+const std::atomic<bool>& catchStopSignals();
+
+/// Sets that flag without a signal.
+void stopEvents();
+
+/// The signal that set the flag, or 0.
+int stopSignal();
+
+/// Of SIGINT or SIGTERM, or of 0 for a stop without a signal.
+const char* signalName(int signal);
+
+}  // namespace hitstream::job

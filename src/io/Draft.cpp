@@ -31,16 +31,6 @@ void checkPlace(const std::filesystem::path& path, bool replace) {
   if (!replace) throw InputError("{} already exists; --overwrite replaces it", path.string());
 }
 
-/// Returns the descriptor, or -1 with errno set.
-int createDraft(const std::filesystem::path& path, std::filesystem::path& temporary) {
-  constexpr mode_t kMode = 0666;
-  for (std::string tag = Draft::tag();; tag = randomTag()) {
-    temporary = draftOf(path, tag);
-    const int descriptor = open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kMode);
-    if (descriptor >= 0 || errno != EEXIST) return descriptor;
-  }
-}
-
 [[noreturn]] void failToWrite(const std::filesystem::path& path, int error) {
   throw InputError("cannot write {}: {}", path.string(), std::generic_category().message(error));
 }
@@ -49,8 +39,12 @@ int createDraft(const std::filesystem::path& path, std::filesystem::path& tempor
 
 Draft::Draft(std::filesystem::path path, bool replace) : path_(std::move(path)), replace_(replace) {
   checkPlace(path_, replace_);
-  descriptor_ = createDraft(path_, temporary_);
-  if (descriptor_ < 0) fail(errno);
+  constexpr mode_t kMode = 0666;
+  for (std::string chosen = tag(); descriptor_ < 0; chosen = randomTag()) {
+    temporary_ = draftOf(path_, chosen);
+    descriptor_ = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, kMode);
+    if (descriptor_ < 0 && errno != EEXIST) fail(errno);
+  }
 }
 
 Draft::~Draft() {
@@ -87,16 +81,12 @@ void Draft::removeLeftover(const std::filesystem::path& path, const std::string&
 
 void checkOutput(const std::filesystem::path& path, bool replace) {
   checkPlace(path, replace);
-  // The first thing that writing it would make.
-  std::filesystem::path first = std::filesystem::absolute(path);
-  for (std::error_code ignored; first.has_relative_path() && !std::filesystem::exists(first.parent_path(), ignored);) {
-    first = first.parent_path();
+  std::filesystem::path directory = std::filesystem::absolute(path).parent_path();
+  for (std::error_code ignored; directory.has_relative_path() && !std::filesystem::exists(directory, ignored);) {
+    directory = directory.parent_path();
   }
-  std::filesystem::path trial;
-  const int descriptor = createDraft(first, trial);
-  if (descriptor < 0) failToWrite(path, errno);
-  close(descriptor);
-  unlink(trial.c_str());
+  // A trial file would be left behind by a kill.
+  if (faccessat(AT_FDCWD, (directory / ".").c_str(), W_OK, AT_EACCESS) != 0) failToWrite(path, errno);
 }
 
 }  // namespace hitstream

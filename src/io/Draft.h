@@ -41,7 +41,7 @@ class Draft {
   int descriptor_ = -1;
 };
 
-/// Throws if a Draft of `path` would, once its missing directories were made. It leaves nothing behind.
+/// Throws if a Draft of `path` would, once its missing directories were made. It makes nothing.
 void checkOutput(const std::filesystem::path& path, bool replace);
 
 }  // namespace hitstream

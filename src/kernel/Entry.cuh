@@ -43,17 +43,39 @@ HS_DEVICE_INLINE KernelContext contextOf(const KernelCall<K>& call) {
 }
 
 template <class K>
+HS_DEVICE_INLINE void enter(const KernelCall<K>& call) {
+  if (!contextOf(call).abandoned()) call.kernel.onDevice(call.context);
+}
+
+template <class K>
 __global__ void __launch_bounds__(K::kThreads, blocksPerMultiprocessor<K>())
     run(const KernelCall<K>* __restrict__ calls) {
-  const KernelCall<K>& call = calls[blockIdx.y];
-  if (!contextOf(call).abandoned()) call.kernel.onDevice(call.context);
+  enter(calls[blockIdx.y]);
+}
+
+template <class K>
+__global__ void __launch_bounds__(K::kThreads, blocksPerMultiprocessor<K>())
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+    __cluster_dims__(K::kClusterBlocks, 1, 1)
+#endif
+        runInClusters(const KernelCall<K>* __restrict__ calls) {
+  enter(calls[blockIdx.y]);
+}
+
+template <class K>
+const void* globalFunction() {
+  if constexpr (requires { K::kClusterBlocks; }) {
+    return reinterpret_cast<const void*>(&runInClusters<K>);
+  } else {
+    return reinterpret_cast<const void*>(&run<K>);
+  }
 }
 
 }  // namespace hitstream
 
 /// Makes K launchable on a GPU. Use it once, at global scope, after the definition of K::onDevice.
-#define HITSTREAM_DEVICE_KERNEL(K)                            \
-  template <>                                                 \
-  const void* hitstream::deviceEntry<K>() {                   \
-    return reinterpret_cast<const void*>(&hitstream::run<K>); \
+#define HITSTREAM_DEVICE_KERNEL(K)          \
+  template <>                               \
+  const void* hitstream::deviceEntry<K>() { \
+    return hitstream::globalFunction<K>();  \
   }

@@ -14,6 +14,12 @@
 //
 // A kernel with so many blocks that it fills the GPU can set `static constexpr bool kGivesWay = true`. In a graph, the
 // kernels after it then have a higher priority, so that those of earlier events do not queue behind its blocks.
+//
+// An event that has a launch to itself leaves most of the GPU idle, so it can afford more threads than one in a batch.
+// A kernel can name `using Alone = Wider`, a kernel that derives from it and adds no data. That then runs in its place,
+// with `Wider::kSpread` times the blocks.
+//
+// With `kClusterBlocks`, so many blocks run at once and can wait for each other; see kernel/Cluster.cuh.
 
 #include <cstddef>
 #include <cstdint>
@@ -79,6 +85,10 @@ struct KernelInfo {
   const void* deviceEntry;
   /// See kGivesWay.
   bool givesWay = false;
+  /// What runs in its place when only one event is launched, if anything.
+  const KernelInfo* alone = nullptr;
+  /// The factor on the blocks that the module asked for.
+  std::uint32_t spread = 1;
 };
 
 template <class K>
@@ -108,6 +118,14 @@ const KernelInfo& kernelInfo() {
       made.threads = K::kThreads;
       if constexpr (requires { K::kGivesWay; }) made.givesWay = K::kGivesWay;
       if constexpr (HITSTREAM_WITH_CUDA) made.deviceEntry = deviceEntry<K>();
+    }
+    if constexpr (requires { typename K::Alone; }) {
+      static_assert(std::is_base_of_v<K, typename K::Alone> && sizeof(K) == sizeof(typename K::Alone));
+      if constexpr (std::is_same_v<K, typename K::Alone>) {
+        made.spread = K::kSpread;
+      } else {
+        made.alone = &kernelInfo<typename K::Alone>();
+      }
     }
     return made;
   }();

@@ -12,11 +12,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "hitstream/kernel/Lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "hitstream/kernel/Lanes.inc"
+using namespace hitstream::HWY_NAMESPACE;
 
 /// The pixels of a few modules, as a forest with one tree for each cluster. They are numbered as they are added.
 class PixelForest {

@@ -5,8 +5,6 @@
 namespace hitstream::pixel {
 namespace {
 
-constexpr unsigned kThreads = FindClusters::kThreads;
-
 /// The two ends of a cluster on one axis, and the charge at each.
 struct Extent {
   std::uint32_t first = ~0U;
@@ -25,8 +23,10 @@ struct Extent {
 };
 
 /// The clustering of one unit. Index can number its words.
-template <class Neighbours, class Index>
+template <class Kernel, class Neighbours, class Index>
 struct UnitWork {
+  static constexpr unsigned kThreads = Kernel::kThreads;
+  static constexpr unsigned kLoadsAtOnce = kThreads > FindClusters::kThreads ? 2 : 3;
   static constexpr bool kLarge = sizeof(Index) == sizeof(std::uint32_t);
 
   const FindClusters& kernel;
@@ -53,7 +53,7 @@ struct UnitWork {
     bool doubtful = false;
     forEachPayload([&](std::uint32_t begin, std::uint32_t end, unsigned fedIndex) {
       const std::uint32_t* words = &unpacking.words[begin];
-      forEachLoaded<kLarge ? 1 : 3, kThreads>(
+      forEachLoaded<kLarge ? 1 : kLoadsAtOnce, kThreads>(
           threadIdx.x, end - begin,
           [&](std::uint32_t k) {
             const PayloadWord word{__ldg(words + k)};
@@ -165,7 +165,8 @@ struct UnitWork {
   }
 };
 
-HS_DEVICE_INLINE void clusterLargeUnit(const FindClusters& kernel, const KernelContext& context) {
+template <class Kernel>
+HS_DEVICE_INLINE void clusterLargeUnit(const Kernel& kernel, const KernelContext& context) {
   const Unit unit = kernel.found.units[blockIdx.x];
   const std::uint32_t size = unit.end - unit.begin;
   // A payload is a whole number of 64-bit words, so the table stays aligned to 16 bytes.
@@ -175,28 +176,37 @@ HS_DEVICE_INLINE void clusterLargeUnit(const FindClusters& kernel, const KernelC
   auto* charges = reinterpret_cast<std::uint16_t*>(space + 3 * size);
   std::uint32_t* table = space + 4 * size;
   static_assert(FindClusters::kScratchPerWord == 8);
-  UnitWork<PixelTable, std::uint32_t>{kernel, unit, {pixels, parents, table, size}, pixels, parents, charges, table}
+  UnitWork<Kernel, PixelTable<Kernel>, std::uint32_t>{kernel,  unit, {pixels, parents, table, size}, pixels, parents,
+                                                      charges, table}
+      .run(context);
+}
+
+template <class Kernel>
+HS_DEVICE_INLINE void clusterUnit(const Kernel& kernel, const KernelContext& context) {
+  constexpr std::uint32_t kWords = Kernel::kSharedWords;
+  static_assert(kWords >= FindClusters::kSharedWords, "only larger units than that have scratch");
+  __shared__ Pixel pixels[kWords + 1];
+  __shared__ std::uint32_t parents[kWords];
+  __shared__ std::uint16_t charges[kWords];
+  __shared__ union alignas(16) {
+    std::uint32_t heads[ColumnChains<Kernel>::kHeads];
+    std::uint16_t roots[kWords];
+  } table;
+
+  const Unit unit = kernel.found.units[blockIdx.x];
+  if (unit.end - unit.begin > kWords) return clusterLargeUnit(kernel, context);
+  UnitWork<Kernel, ColumnChains<Kernel>, std::uint16_t>{
+      kernel, unit, {pixels, parents, table.heads}, pixels, parents, charges, table.roots}
       .run(context);
 }
 
 }  // namespace
 
-__device__ void FindClusters::onDevice(const KernelContext& context) const {
-  __shared__ Pixel pixels[kSharedWords + 1];
-  __shared__ std::uint32_t parents[kSharedWords];
-  __shared__ std::uint16_t charges[kSharedWords];
-  __shared__ union alignas(16) {
-    std::uint32_t heads[ColumnChains::kHeads];
-    std::uint16_t roots[kSharedWords];
-  } table;
+__device__ void FindClusters::onDevice(const KernelContext& context) const { clusterUnit(*this, context); }
 
-  const Unit unit = found.units[blockIdx.x];
-  if (unit.end - unit.begin > kSharedWords) return clusterLargeUnit(*this, context);
-  UnitWork<ColumnChains, std::uint16_t>{*this,   unit,       {pixels, parents, table.heads}, pixels, parents,
-                                        charges, table.roots}
-      .run(context);
-}
+__device__ void FindClustersAlone::onDevice(const KernelContext& context) const { clusterUnit(*this, context); }
 
 }  // namespace hitstream::pixel
 
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::FindClusters)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::FindClustersAlone)

@@ -69,6 +69,8 @@ struct UnitClusters {
   Span<std::uint32_t> perModule;
 };
 
+struct FindClustersAlone;
+
 /// The GPU's traversal: one block unpacks, calibrates and clusters one unit, in shared memory.
 struct FindClusters {
   static constexpr const char* kName = "FindClusters";
@@ -78,10 +80,21 @@ struct FindClusters {
   /// A larger unit works in `scratch`, and needs kScratchPerWord elements there for each word.
   static constexpr std::uint32_t kSharedWords = 1344;
   static constexpr std::uint32_t kScratchPerWord = 8;
+  using Alone = FindClustersAlone;
 
   Unpacking unpacking;
   UnitClusters found;
   Span<std::uint32_t> scratch;
+
+  HS_DEVICE void onDevice(const KernelContext& context) const;
+};
+
+/// An event waits for its largest unit, so this has more threads for each, and takes larger ones in shared memory.
+struct FindClustersAlone : FindClusters {
+  static constexpr unsigned kThreads = 768;
+  static constexpr unsigned kBlocksPerMultiprocessor = 0;
+  static constexpr unsigned kSpread = 1;
+  static constexpr std::uint32_t kSharedWords = 2040;
 
   HS_DEVICE void onDevice(const KernelContext& context) const;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 // Two ways for a block to join the touching pixels of a unit. Each has clear(), then insert() for every pixel, then
-// join() in whole warps, with barriers between.
+// join() in whole warps, with barriers between. Kernel is FindClusters or its Alone.
 
 #include <bit>
 
@@ -32,20 +32,21 @@ struct alignas(8) Pixel {
 
 /// For a unit in shared memory. The pixels of a column are chained, and each pixel walks its own chain and that to its
 /// left. A link names its pixel, so that a step is one load and a minimum, with no branch.
+template <class Kernel>
 class ColumnChains {
  public:
   static constexpr unsigned kHeadBits = 10;
   static constexpr unsigned kHeads = 1U << kHeadBits;
 
-  /// `pixels` has one element beyond FindClusters::kSharedWords, where every chain ends.
+  /// `pixels` has one element beyond Kernel::kSharedWords, where every chain ends.
   HS_DEVICE_INLINE ColumnChains(Pixel* pixels, std::uint32_t* parents, std::uint32_t* heads)
       : pixels_(pixels), parents_(parents), heads_(heads) {}
 
   HS_DEVICE_INLINE void clear() const {
-    for (unsigned i = threadIdx.x; i < kHeads / 4; i += FindClusters::kThreads) {
+    for (unsigned i = threadIdx.x; i < kHeads / 4; i += Kernel::kThreads) {
       reinterpret_cast<uint4*>(heads_)[i] = {kEnd, kEnd, kEnd, kEnd};
     }
-    if (threadIdx.x == 0) pixels_[FindClusters::kSharedWords].link = kEnd;
+    if (threadIdx.x == 0) pixels_[Kernel::kSharedWords].link = kEnd;
   }
 
   HS_DEVICE_INLINE void insert(std::uint32_t i, std::uint32_t key) const {
@@ -83,8 +84,8 @@ class ColumnChains {
   /// A link is, from the top: the bits of the column that the head does not tell, the row, and the pixel's offset.
   static constexpr unsigned kRowShift = 14;
   static constexpr std::uint32_t kRowStep = 1U << kRowShift;
-  static constexpr std::uint32_t kEnd = 0U - kRowStep + FindClusters::kSharedWords * sizeof(Pixel);
-  static_assert(FindClusters::kSharedWords * sizeof(Pixel) < kRowStep);
+  static constexpr std::uint32_t kEnd = 0U - kRowStep + Kernel::kSharedWords * sizeof(Pixel);
+  static_assert(Kernel::kSharedWords * sizeof(Pixel) < kRowStep);
   static_assert((kModules << PixelKey::kModuleShift >> kHeadBits) < kEnd / kRowStep - PixelKey::kColumnStep);
 
   static HS_DEVICE_INLINE std::uint32_t tag(std::uint32_t key) { return key >> (PixelKey::kColumnShift + kHeadBits); }
@@ -111,6 +112,7 @@ class ColumnChains {
 };
 
 /// For a unit of any size, where chains could grow without bound: a hash table from pixels to words.
+template <class Kernel>
 class PixelTable {
  public:
   /// `table` has room for four times `size`, and is aligned to 16 bytes.
@@ -118,7 +120,7 @@ class PixelTable {
       : pixels_(pixels), parents_(parents), table_(table), bits_(std::bit_width(2 * size)) {}
 
   HS_DEVICE_INLINE void clear() const {
-    for (std::uint32_t i = threadIdx.x; i < (1U << bits_) / 4; i += FindClusters::kThreads) {
+    for (std::uint32_t i = threadIdx.x; i < (1U << bits_) / 4; i += Kernel::kThreads) {
       reinterpret_cast<uint4*>(table_)[i] = {kNoWord, kNoWord, kNoWord, kNoWord};
     }
   }

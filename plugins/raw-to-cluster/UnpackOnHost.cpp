@@ -9,11 +9,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "hitstream/kernel/Lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "hitstream/kernel/Lanes.inc"
+using namespace hitstream::HWY_NAMESPACE;
 
 /// Some words of one FED, as columns. Loops of arithmetic, which become SIMD, take turns with loops of look-ups, which
 /// are so short that many cache misses overlap.

@@ -8,11 +8,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "hitstream/kernel/Lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::HWY_NAMESPACE {
 namespace {
 
-#include "hitstream/kernel/Lanes.inc"
+using namespace hitstream::HWY_NAMESPACE;
 
 constexpr std::uint32_t kHitsAtOnce = 256;
 /// The last vector of a module runs on into the next, whose own then overwrite it.

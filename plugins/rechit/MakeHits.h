@@ -11,7 +11,7 @@ namespace hitstream::pixel {
 struct MakeHits {
   static constexpr const char* kName = "MakeHits";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 40;
+  static constexpr unsigned kBlocks = 120;
 
   Clusters clusters;
   Geometry::View geometry;

@@ -1,5 +1,6 @@
 #include "MakeHits.h"
 #include "hitstream/framework/Plugin.h"
+#include "hitstream/kernel/GridScale.h"
 #include "hitstream/phase1/Geometry.h"
 #include "hitstream/tracker/BeamSpot.h"
 
@@ -11,6 +12,8 @@ struct RecHits : Module {
   Needs<Geometry> geometry = condition();
   Needs<BeamSpot> beamSpot = condition();
   Writes<Hits> hits = output("hits");
+  /// By the room for clusters.
+  GridScale scale{16'000};
 
   void produce(Step& step) const {
     const Clusters& in = step.get(clusters);
@@ -18,7 +21,8 @@ struct RecHits : Module {
     const Hits& out = step.put(
         hits, {positions, step.column<HitShape>(in.clusters), step.column<HitLocal>(in.clusters),
                step.column<std::uint32_t>(in.clusters), step.allocate<std::uint32_t>(kLayers + 1), positions.data()});
-    step.launch({MakeHits::kBlocks}, MakeHits{in, step.get(geometry), step.host(beamSpot).position, out});
+    step.launch({MakeHits::kBlocks * scale.forWork(in.clusters.capacity())},
+                MakeHits{in, step.get(geometry), step.host(beamSpot).position, out});
   }
 };
 

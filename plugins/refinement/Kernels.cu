@@ -10,7 +10,9 @@ __device__ void ScoreTracks::onDevice(const KernelContext& /*context*/) const {
   for (std::uint32_t i = eventThread(), size = candidates.size(); i < size; i += eventThreads()) judge(i);
 }
 
-__device__ void ShareHits::onDevice(const KernelContext& /*context*/) const { run(BlockTeam<kThreads>{}); }
+__device__ void ShareHits::onDevice(const KernelContext& /*context*/) const {
+  forEachInEvent(tracks.size(), [&](std::uint32_t track) { take(track); });
+}
 
 __device__ void FitVertices::onDevice(const KernelContext& /*context*/) const { run(BlockTeam<kThreads>{}); }
 

@@ -110,9 +110,9 @@ struct Mixture {
     for (unsigned k = 0; k < kReach; ++k) {
       if (k >= count) continue;
       Component& own = components[first + k];
-      if (const float part = densities[k] * inverse; part > kNegligibleShare) {
-        const float weight = part * close[k] * track.weight;
-        own.shares.add(part);
+      if (const float fraction = densities[k] * inverse; fraction > kNegligibleShare) {
+        const float weight = fraction * close[k] * track.weight;
+        own.shares.add(fraction);
         own.weights.add(weight);
         own.moments.add(weight * (track.z - own.z));
         own.lossIfRemoved.add(loss(total - densities[k]));

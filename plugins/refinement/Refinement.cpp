@@ -3,6 +3,7 @@
 #include "FitVertices.h"
 #include "SelectTracks.h"
 #include "hitstream/framework/Plugin.h"
+#include "hitstream/kernel/GridScale.h"
 #include "hitstream/kernel/Team.h"
 #include "hitstream/phase1/Geometry.h"
 #include "hitstream/tracker/BeamSpot.h"
@@ -15,7 +16,9 @@ void ScoreTracks::onHost(const KernelContext& /*context*/) const {
   for (std::uint32_t i = 0, size = candidates.size(); i < size; ++i) judge(i);
 }
 
-void ShareHits::onHost(const KernelContext& /*context*/) const { run(HostTeam{}); }
+void ShareHits::onHost(const KernelContext& /*context*/) const {
+  for (std::uint32_t i = 0, size = tracks.size(); i < size; ++i) take(i);
+}
 
 void FitVertices::onHost(const KernelContext& /*context*/) const { run(HostTeam{}); }
 
@@ -56,9 +59,12 @@ class TrackSelector : public Module {
     evidence.hits = step.get(hits_);
     const auto scores = step.allocate<float>(candidates.capacity());
     const auto claims = step.allocate<atomic::Key64>(evidence.hits.capacity());
-    step.launch({ScoreTracks::kBlocks},
+    const std::uint32_t scale = scale_.forWork(candidates.capacity());
+    step.launch({ScoreTracks::kBlocks * scale},
                 ScoreTracks{evidence, allowances_, candidates, tracks.statuses, scores, claims});
-    step.launch({}, ShareHits{tracks, scores, claims, sharedHitPenalty_});
+    for (const auto pass : {ShareHits::Pass::Claim, ShareHits::Pass::Settle}) {
+      step.launch({ShareHits::kBlocks * scale}, ShareHits{pass, tracks, scores, claims, sharedHitPenalty_});
+    }
   }
 
  private:
@@ -90,6 +96,8 @@ class TrackSelector : public Module {
                          points("quadrupletAllowance", 19.F, "the penalties that a loose track of four hits can bear"),
                          points("longerAllowance", 23.F, "the penalties that a longer loose track can bear")};
   float sharedHitPenalty_ = points("sharedHitPenalty", 5.F, "for one hit that a better track has too");
+  /// By the room for tracks.
+  GridScale scale_{10'000};
 };
 
 class MixtureVertexFinder : public Module {

@@ -25,7 +25,7 @@ struct Allowances {
 struct ScoreTracks {
   static constexpr const char* kName = "ScoreTracks";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 32;
+  static constexpr unsigned kBlocks = 48;
 
   Evidence evidence;
   Allowances allowances;
@@ -62,8 +62,13 @@ struct ScoreTracks {
 /// a duplicate. One that loses a single hit, as to a neighbour in a jet, stays if its score can pay for that.
 struct ShareHits {
   static constexpr const char* kName = "ShareHits";
-  static constexpr unsigned kThreads = 512;
+  static constexpr unsigned kThreads = 128;
+  static constexpr unsigned kBlocks = 48;
 
+  /// Each is a launch.
+  enum class Pass : std::uint8_t { Claim, Settle };
+
+  Pass pass;
   Tracks tracks;
   Span<const float> scores;
   Span<atomic::Key64> claims;
@@ -72,22 +77,18 @@ struct ShareHits {
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
-  template <class Team>
-  HS_DEVICE_INLINE void run(Team team) const {
-    team.forEach(tracks.size(), [&](std::uint32_t track) {
-      if (tracks.quality(track) != Quality::Loose) return;
-      const Ntuplet ntuplet = tracks.ntuplets[track];
+  HS_INLINE void take(std::uint32_t track) const {
+    if (tracks.quality(track) != Quality::Loose) return;
+    const Ntuplet ntuplet = tracks.ntuplets[track];
+    if (pass == Pass::Claim) {
       for (unsigned k = 0; k < ntuplet.size(); ++k) atomic::max(claims[ntuplet[k]], claim(track));
-    });
-    team.forEach(tracks.size(), [&](std::uint32_t track) {
-      if (tracks.quality(track) != Quality::Loose) return;
-      const Ntuplet ntuplet = tracks.ntuplets[track];
-      unsigned lost = 0;
-      for (unsigned k = 0; k < ntuplet.size(); ++k) lost += claims[ntuplet[k]] != claim(track) ? 1 : 0;
-      if (lost > 1 || (lost == 1 && scores[track] <= sharedHitPenalty)) {
-        tracks.statuses[track] = {Quality::Duplicate, tracks.statuses[track].fit()};
-      }
-    });
+      return;
+    }
+    unsigned lost = 0;
+    for (unsigned k = 0; k < ntuplet.size(); ++k) lost += claims[ntuplet[k]] != claim(track) ? 1 : 0;
+    if (lost > 1 || (lost == 1 && scores[track] <= sharedHitPenalty)) {
+      tracks.statuses[track] = {Quality::Duplicate, tracks.statuses[track].fit()};
+    }
   }
 
  private:

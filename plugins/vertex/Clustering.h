@@ -45,11 +45,11 @@ struct Clustering {
 
   ClusteringCuts cuts;
   Span<const BeamTrack> tracks;
-  Span<BinnedTrack> binned;
+  BinnedTrack* binned;
   /// The result: each track's parent, or itself for a root.
-  Span<std::uint32_t> parents;
+  std::uint32_t* parents;
   /// The result: whether a root is dense enough to be a vertex.
-  Span<std::uint8_t> dense;
+  std::uint8_t* dense;
   /// Work space of kBins.
   std::uint32_t* binEnds;
 
@@ -142,7 +142,7 @@ struct Clustering {
     } else {
       forEachNear(track, [&](const BinnedTrack& other) {
         if (isCore(other) && other.index < track.index && compatible(track, other)) {
-          atomic::unite(parents.data(), track.index, other.index);
+          atomic::unite(parents, track.index, other.index);
         }
       });
     }

@@ -2,13 +2,14 @@
 
 #include "FindVertices.h"
 #include "hitstream/framework/Plugin.h"
+#include "hitstream/kernel/GridScale.h"
 #include "hitstream/kernel/Team.h"
 
 namespace hitstream::pixel {
 
 void FindVertices::onHost(const KernelContext& context) const {
   std::array<std::uint32_t, Clustering::kBins> bins{};
-  run(HostTeam{}, context, bins.data());
+  run(HostTeam{}, context, bins.data(), {});
 }
 
 namespace {
@@ -21,14 +22,27 @@ class VertexFinder : public Module {
     const auto list = step.list<Vertex>(room.size);
     const Vertices& result =
         step.put(vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(room.size), tracks.id});
-    step.launch({}, FindVertices{tracks, cuts_, result, room, step.allocate<BeamTrack>(room.size),
-                                 step.allocate<BinnedTrack>(room.size), step.allocate<std::uint32_t>(room.size),
-                                 step.allocate<std::uint8_t>(room.size), step.allocate<std::uint32_t>(room.size),
-                                 step.allocate<Member>(room.size), step.allocate<VertexWork>(room.size),
-                                 step.zeroed<std::uint32_t>(1)});
+    const FindVertices::Arrays far{step.allocate<BinnedTrack>(room.size).data(),
+                                   step.allocate<std::uint32_t>(room.size).data(),
+                                   step.allocate<std::uint8_t>(room.size).data(),
+                                   step.allocate<std::uint32_t>(room.size).data(),
+                                   step.allocate<Member>(room.size).data(),
+                                   step.allocate<VertexWork>(room.size).data(),
+                                   list.data()};
+    step.launch(
+        {}, FindVertices{tracks, cuts_, mark(step, tracks), result, room, step.allocate<BeamTrack>(room.size), far});
   }
 
  private:
+  Span<const std::uint8_t> mark(Step& step, const Tracks& tracks) const {
+    if (step.backend() == Backend::Cpu) return {};
+    const std::uint32_t scale = scale_.forWork(tracks.capacity());
+    if (scale == 1) return {};
+    const auto marks = step.allocate<std::uint8_t>(tracks.capacity());
+    step.launch({MarkTracks::kBlocks * scale}, MarkTracks{tracks, cuts_, marks});
+    return marks;
+  }
+
   ClusteringMethod method() {
     const auto name = parameter<std::string>(
         "method", "density",
@@ -50,9 +64,11 @@ class VertexFinder : public Module {
       parameter("secondOutlierChi2", 5000.F, {"above which a track leaves its vertex in the second fit", "", 0, 1e30}),
       {parameter("splitMinNdof", 4, {"of a vertex that may be split", "", 1, 1e9}),
        parameter("splitMinChi2PerNdof", 9.F, {"of a vertex that may be split", "", 0, 1e30}),
-       parameter("splitMinSeparation", 4.F, {"squared distance of the two parts, over its variance", "", 0, 1e30}),
+       parameter("splitMinSeparation", 4.F, {"squared distance of the two halves, over its variance", "", 0, 1e30}),
        parameter("splitMaxRounds", 20U, {"of the division in two", "", 1, 1000})}};
   Capacity selected_ = capacity("tracks for vertex finding", "maxTracks", 100'000, 1U << 24);
+  /// By the room for tracks.
+  GridScale scale_{10'000};
 };
 
 }  // namespace

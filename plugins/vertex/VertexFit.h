@@ -3,6 +3,7 @@
 // The sums over the tracks of one vertex. They run in track order, since the order decides the rounding.
 
 #include <cstdint>
+#include <span>
 
 #include "hitstream/kernel/Math.h"
 #include "hitstream/tracker/Vertices.h"
@@ -25,12 +26,12 @@ struct alignas(16) Member {
 struct SplitCuts {
   std::int32_t minNdof;
   float minChi2PerNdof;
-  float minSeparation;  ///< the squared distance of the two parts over its variance
+  float minSeparation;  ///< the squared distance of the two halves over its variance
   std::uint32_t maxRounds;
 };
 
 /// Sets the z and weight of vertex `number` from its members. One with none keeps its z.
-HS_INLINE void fitPosition(Vertex& vertex, std::int32_t number, Span<const Member> members) {
+HS_INLINE void fitPosition(Vertex& vertex, std::int32_t number, std::span<const Member> members) {
   float weights = 0;
   float moments = 0;
   for (const Member& member : members) {
@@ -49,7 +50,7 @@ HS_INLINE void judge(Member& member, float vertexZ, float maxChi2) {
 }
 
 /// Completes the fit, from the members that judge() has left.
-HS_INLINE void fitQuality(Vertex& vertex, std::int32_t number, Span<const Member> members) {
+HS_INLINE void fitQuality(Vertex& vertex, std::int32_t number, std::span<const Member> members) {
   Vertex sums{vertex.z, vertex.weight, 0, -1, 0};
   for (const Member& member : members) {
     const bool mine = member.vertex == number;
@@ -80,7 +81,7 @@ struct Groups {
 };
 
 /// Sums the groups that `division` makes, and compares them with those of `before`. Null divides at the vertex.
-HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, Span<const Member> members,
+HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, std::span<const Member> members,
                          const Division* division, const Division* before) {
   Groups groups;
   float lowerMoment = 0;
@@ -100,9 +101,9 @@ HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, Span<const M
   return groups;
 }
 
-/// Divides the members in two by k-means. Returns whether the parts are far enough apart.
-HS_INLINE bool trySplit(const Vertex& vertex, std::int32_t number, Span<const Member> members, const SplitCuts& cuts,
-                        Division& division) {
+/// Divides the members in two by k-means. Returns whether the halves are far enough apart.
+HS_INLINE bool trySplit(const Vertex& vertex, std::int32_t number, std::span<const Member> members,
+                        const SplitCuts& cuts, Division& division) {
   if (vertex.ndof < cuts.minNdof || vertex.chi2 < cuts.minChi2PerNdof * static_cast<float>(vertex.ndof)) return false;
   Groups groups = regroup(vertex, number, members, nullptr, nullptr);
   Division before{};

@@ -54,9 +54,9 @@ TrackFinder::Settings TrackFinder::declareSettings() {
           {triplets && jumps, forwardJumps, triplets},
           declareDoubletCuts(),
           declareConnectionCuts(),
-          parameter("earlyFishbone", true, {"remove the longer of two aligned doublets before paths are followed"}),
-          parameter("lateFishbone", false, {"mark as bad the ntuplets with the longer of two aligned doublets"}),
-          parameter("fishboneCos2", 0.99999F, {"the squared cosine from which two doublets are aligned", "", 0, 1}),
+          {parameter("earlyFishbone", true, {"remove the longer of two aligned doublets before paths are followed"}),
+           parameter("lateFishbone", false, {"mark as bad the ntuplets with the longer of two aligned doublets"}),
+           parameter("fishboneCos2", 0.99999F, {"the squared cosine from which two doublets are aligned", "", 0, 1})},
           parameter("gapTest", false, {"keep only the triplets that point at a gap in the layer that they lack"}),
           parameter<std::string>("fit", "brokenLine",
                                  {.description = "the method", .choices = {"brokenLine", "riemann"}}) == "riemann"

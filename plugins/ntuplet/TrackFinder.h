@@ -2,17 +2,24 @@
 
 #include <optional>
 
-#include "Fit.h"
+#include "CombinationGuess.h"
+#include "clean/Cleaning.h"
+#include "fit/Fit.h"
+#include "graph/Paths.h"
 #include "hitstream/framework/Module.h"
+#include "hitstream/kernel/GridScale.h"
 #include "hitstream/phase1/Geometry.h"
 #include "hitstream/tracker/BeamSpot.h"
+#include "search/Search.h"
 
 namespace hitstream::pixel {
+
+struct Graph;
 
 /// From hits to fitted and cleaned tracks. Its parameters are declared in Settings.cpp.
 class TrackFinder : public Module {
  public:
-  void begin() override { topology_.emplace(LayerPairs(settings_.pairs)); }
+  void begin() override { topology_.emplace(LayerPairs(standardPairs(settings_.pairs))); }
   void produce(Step& step) const;
 
  private:
@@ -21,9 +28,7 @@ class TrackFinder : public Module {
     PairSelection pairs;
     DoubletCuts doublets;
     ConnectionCuts connections;
-    bool earlyFishbone;
-    bool lateFishbone;
-    float fishboneCos2;
+    FishboneSettings fishbone;
     bool gapTest;
     FitMethod fitMethod;
     unsigned mostFitHits;
@@ -36,11 +41,28 @@ class TrackFinder : public Module {
   ConnectionCuts declareConnectionCuts();
   QualityCuts declareQualityCuts();
 
-  static void launchSearch(Step& step, const Search& search);
-  void launchFit(Step& step, const Fitting& fitting) const;
+  /// What the stages of one event take, on either backend.
+  struct Stages {
+    Search search;
+    Room perHit;
+    Span<SearchCounts> counts;
+    Paths paths;
+    Fitting fitting;
+    Cleaning cleaning;
+  };
+
+  void launchOnHost(Step& step, const Stages& stages) const;
+  // `scale` is the factor on the grids.
+  static Graph launchSearch(Step& step, const Stages& stages, std::uint32_t scale);
+  void launchPaths(Step& step, const Stages& stages, const Graph& graph, std::uint32_t scale) const;
+  void launchFit(Step& step, const Fitting& fitting, std::uint32_t scale) const;
+  static void launchCleaning(Step& step, const Cleaning& cleaning, std::uint32_t scale);
 
   /// Keeps the sum of all paths within 32 bits.
   static constexpr std::uint32_t kCeiling = 1U << 25;
+  static_assert(kCeiling < TrackStatus::kNotFitted && kCeiling <= 1U << Cleaning::kTrackBits);
+  /// The guess at pile-up 50, which the kernels' own numbers of blocks suit.
+  static constexpr std::uint64_t kUsualCombinations = 10'000;
 
   Reads<Hits> hits_ = input("hits");
   Needs<Geometry> geometry_ = condition();
@@ -55,6 +77,8 @@ class TrackFinder : public Module {
   Capacity combinations_ =
       capacity("million combinations of three hits to try", "maxMillionCombinations", 100'000, kCeiling);
   std::optional<ESProduct<LayerPairs>> topology_;
+  CombinationGuess guess_;
+  GridScale scale_{kUsualCombinations};
 };
 
 }  // namespace hitstream::pixel

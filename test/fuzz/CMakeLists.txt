@@ -74,7 +74,7 @@ hitstream_fuzzer(Reconstruction RUNS 500
 
 # The fuzzer of the reconstruction loads these in place of the standard plugins. The fits are left as they are: they
 # have hardly a branch to follow, and take minutes to instrument.
-set(uninstrumented FitOnHost)
+set(uninstrumented fit/cpu/)
 foreach(plugin raw-to-cluster rechit ntuplet vertex)
   get_target_property(sources plugin_${plugin} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "plugins/support/Backends.h"
+#include "plugins/support/HitEvents.h"
 #include "plugins/support/Oracles.h"
 #include "plugins/support/Targets.h"
 #include "plugins/support/Toy.h"
@@ -23,15 +24,6 @@ struct Search {
     return total;
   }
 };
-
-const Detector& shiftedDetector() {
-  static const Detector kDetector = [] {
-    Detector detector = toyDetector();
-    detector.beamSpot.position = {0.05F, -0.08F, 0.4F};
-    return detector;
-  }();
-  return kDetector;
-}
 
 /// The tracks, and the vertices that follow from them, must also be those of the oracles.
 Search search(Backend backend, const std::vector<HitList>& events, const Parameters& parameters = {}) {
@@ -59,63 +51,6 @@ std::vector<Numbers> listOf(const Outcome& outcome) {
 
 constexpr unsigned kDuplicate = 1;
 constexpr unsigned kLoose = 2;
-
-/// Where particles go.
-struct Cone {
-  double phi;
-  double phiSpread;
-  double eta;
-  double etaSpread;
-  double zSpread;
-  double minPt;
-};
-
-constexpr Cone kEverywhere{0, math::kPi, 0, 2.6, 10, 0.3};
-
-/// A second hit a little further along the line from the beam, in a neighbouring module.
-Hit overlapOf(const Hit& hit, double zip) {
-  constexpr double kStretch = 1.02;
-  const auto [x, y, z, r] = hit.position;
-  Hit other = toyHit(hit.layer, kStretch * x, kStretch * y, zip + kStretch * (z - zip));
-  other.shape.module = hit.shape.module ^ 1;
-  return other;
-}
-
-/// With lost hits, overlaps, and cluster lengths on both sides of the cuts.
-void addParticles(HitList& hits, Random& random, unsigned count, const Cone& cone) {
-  const Blur blur{&random};
-  for (unsigned i = 0; i < count; ++i) {
-    const double pt = cone.minPt + random.exponential(1);
-    const Particle particle{pt * random.sign(), cone.phi + random.uniform(-cone.phiSpread, cone.phiSpread),
-                            std::sinh(cone.eta + random.uniform(-cone.etaSpread, cone.etaSpread)),
-                            random.gaussian(random.chance(0.1) ? 0.2 : 0.005),
-                            random.uniform(-cone.zSpread, cone.zSpread)};
-    for (Hit hit : hitsOf(particle, &blur)) {
-      if (random.chance(0.1)) continue;
-      const double length = 15.2 * std::abs(particle.cotTheta) + random.uniform(-10, 25);
-      hit.shape.sizeY = static_cast<std::int16_t>(random.chance(0.1) ? -length : length);
-      hits.push_back(hit);
-      if (random.chance(0.15)) hits.push_back(overlapOf(hit, particle.zip));
-    }
-  }
-}
-
-HitList eventOf(std::uint64_t seed, std::initializer_list<std::pair<unsigned, Cone>> groups) {
-  Random random(seed, 0);
-  HitList hits;
-  for (const auto& [count, cone] : groups) addParticles(hits, random, count, cone);
-  shuffle(hits, random);
-  return byModule(hits);
-}
-
-/// Sparse and crowded events, with jets in the barrel, on both sides of it and across the seam of the azimuth.
-std::vector<HitList> mixedEvents(std::uint64_t seed) {
-  return {eventOf(seed, {{10, kEverywhere}}), eventOf(seed + 1, {{300, kEverywhere}}),
-          eventOf(seed + 2, {{200, {math::kPi, 0.15, 0, 2.6, 13, 0.3}}}),
-          eventOf(seed + 3, {{15, {0, 0.02, 0.3, 0.03, 0.1, 0.5}},
-                             {15, {1, 0.02, 1.5, 0.05, 0.1, 0.5}},
-                             {15, {-2, 0.02, -2, 0.03, 0.1, 0.5}}})};
-}
 
 }  // namespace
 
@@ -245,6 +180,31 @@ BACKEND_TEST("an event with more ntuplets than room is redone in full") {
   const Search done = search(backend, {quiet, tangle, tangle, quiet, quiet}, {{"earlyFishbone", false}});
   CHECK(done.results.redone >= 2);
   CHECK(done.results.events[1].tracks.size() > 32'768);
+}
+
+BACKEND_TEST("the finder learns that its guess at the room is too low") {
+  const HitList tangle = eventOf(62, {{9, {2, 0.001, 0.5, 0.001, 0, 20}}});
+  const std::vector<HitList> events(12, tangle);
+  const Results results = reconstruct({backend}, shiftedDetector(), events, {.tracks = {{"earlyFishbone", false}}});
+  CAPTURE(results.events[0].tracks.size());
+  CHECK(results.redone > 0);
+  CHECK(results.redone < events.size() / 2);
+  CHECK(difference(results.events.back(), results.events.front()) == "");
+}
+
+TEST_CASE("an event with more hits than a hit number can tell apart is refused") {
+  const HitList track = hitsOf({20, 0.7, 0.4});
+  const std::vector<HitList> events{HitList(kMaxHits + 1, track[0]), HitList(kMaxHits, track[0]), track};
+  const Results results = reconstruct({}, shiftedDetector(), events);
+  CHECK(results.events[0].refused);
+  CHECK_FALSE(results.events[1].refused);
+  CHECK(results.events[2].tracks.size() == 2);
+}
+
+TEST_CASE("the finder rejects hits with another number of layers") {
+  HitList hits = hitsOf({20, 0.7, 0.4});
+  hits.back().layer = kLayers;
+  CHECK_THROWS_WITH(reconstruct({}, shiftedDetector(), std::vector<HitList>{hits}), says("12 starts of layers"));
 }
 
 BACKEND_TEST("six-hit ntuplets are fitted and cleaned like five-hit ones") {

@@ -79,8 +79,9 @@ struct HitFeed : Feed<HitList> {
 
   void produce(Step& step) const {
     const HitList& rows = events()[step.event().entry];
-    const auto layerStart = step.upload<std::uint32_t>(kLayers + 1);
-    for (unsigned layer = 0; layer <= kLayers; ++layer) {
+    const unsigned layers = std::max(kLayers, rows.empty() ? 0 : rows.back().layer + 1);
+    const auto layerStart = step.upload<std::uint32_t>(layers + 1);
+    for (unsigned layer = 0; layer <= layers; ++layer) {
       layerStart.host[layer] =
           static_cast<std::uint32_t>(std::ranges::lower_bound(rows, layer, {}, &Hit::layer) - rows.begin());
     }
@@ -226,7 +227,7 @@ Job makeJob(const Settings& settings, const Events& kind) {
 
 }  // namespace
 
-struct Chain::Parts {
+struct Chain::State {
   Exchange exchange;
   std::shared_ptr<Device> device;
   std::optional<EventProcessor> processor;
@@ -242,27 +243,27 @@ struct Chain::Parts {
 };
 
 Chain::Chain(const Detector& detector, const Settings& settings, const Execution& execution, const Events& kind)
-    : parts_(std::make_unique<Parts>()) {
-  parts_->exchange = {&detector, &kind, {}};
-  newestExchange() = &parts_->exchange;
-  parts_->device = std::make_shared<Device>(execution.backend == Backend::Cpu ? makeHostDriver() : makeCudaDriver(0),
+    : state_(std::make_unique<State>()) {
+  state_->exchange = {&detector, &kind, {}};
+  newestExchange() = &state_->exchange;
+  state_->device = std::make_shared<Device>(execution.backend == Backend::Cpu ? makeHostDriver() : makeCudaDriver(0),
                                             execution.allocator);
-  parts_->processor.emplace(makeRegistry(execution.plugins), makeJob(settings, kind),
+  state_->processor.emplace(makeRegistry(execution.plugins), makeJob(settings, kind),
                             ProcessorOptions{.threads = execution.threads,
-                                             .slots = std::vector(execution.streams, parts_->device),
+                                             .slots = std::vector(execution.streams, state_->device),
                                              .batchSize = execution.batchSize,
                                              .launch = {execution.mode}});
 }
 
 Chain::~Chain() = default;
 
-Results Chain::warmUp(const Events& events) { return parts_->process(events, true); }
+Results Chain::warmUp(const Events& events) { return state_->process(events, true); }
 
 Results Chain::run(const Events& events) {
-  Results results = parts_->process(events, false);
-  parts_->processor->finish();
-  parts_->processor.reset();
-  parts_->device->shutDown();
+  Results results = state_->process(events, false);
+  state_->processor->finish();
+  state_->processor.reset();
+  state_->device->shutDown();
   return results;
 }
 

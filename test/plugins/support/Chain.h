@@ -68,8 +68,8 @@ class Chain {
   Results run(const Events& events);
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace hitstream::test

@@ -170,6 +170,7 @@ class Finder {
 
   void connect() {
     std::vector<std::size_t> leaving(hits_.size());
+    workload_.connections.clear();
     for (std::uint32_t d = 0; d < doublets_.size(); ++d) {
       Doublet& next = doublets_[d];
       const std::size_t width = std::min(++leaving[next.inner], ending_[next.inner].size());
@@ -177,6 +178,8 @@ class Finder {
       for (const std::uint32_t before : ending_[next.inner]) {
         if (!cuts_.connects(hits_[doublets_[before].inner], hits_[next.inner], hits_[next.outer])) continue;
         doublets_[before].successors.push_back(d);
+        workload_.connections.push_back(
+            {{doublets_[before].inner, next.inner, next.outer}, {doublets_[before].pair, next.pair}});
         doublets_[before].connected = next.connected = true;
         if (std::abs(hits_[next.inner].shape.phi - hits_[next.outer].shape.phi) > 32768) ++workload_.acrossSeam;
       }
@@ -317,6 +320,8 @@ class Finder {
 };
 
 }  // namespace
+
+bool passesCuts(const Track& track, const Parameters& parameters) { return Cuts{parameters}.isLoose(track); }
 
 TrackList expectedTracks(const Detector& detector, const HitList& hits, const TrackList& found,
                          const Parameters& parameters, Workload& workload) {

@@ -22,7 +22,7 @@ function(_hitstream_link_hdf5)
   if(HITSTREAM_STATIC_HDF5 AND HITSTREAM_HDF5_ARCHIVE AND HITSTREAM_SZ_ARCHIVE AND HITSTREAM_AEC_ARCHIVE)
     set(archives
       ${HITSTREAM_HDF5_ARCHIVE} ${HITSTREAM_SZ_ARCHIVE} ${HITSTREAM_AEC_ARCHIVE} ZLIB::ZLIB m ${CMAKE_DL_LIBS})
-    set(streams ${PROJECT_SOURCE_DIR}/src/results/ArchiveStreams.cpp)
+    set(streams ${PROJECT_SOURCE_DIR}/src/results/hdf5/ArchiveStreams.cpp)
     set(options -Wl,--exclude-libs,ALL,--wrap=stdout,--wrap=stderr)
     try_compile(HITSTREAM_HDF5_ARCHIVE_FITS SOURCES ${streams}
       COMPILE_DEFINITIONS -fPIC

@@ -1,1 +1,1 @@
-hitstream_plugin(output SOURCES CsvOutput.cpp CsvTables.cpp ExpectedOutput.cpp Plugin.cpp)
+hitstream_plugin(output SOURCES CsvOutput.cpp ExpectedOutput.cpp Plugin.cpp PRIVATE_USES Hitstream::results)

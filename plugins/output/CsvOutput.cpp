@@ -1,69 +1,112 @@
 #include <deque>
-#include <memory>
 
-#include "CsvTables.h"
 #include "Modules.h"
 #include "hitstream/base/Files.h"
-#include "hitstream/framework/state/OrderedOutput.h"
+#include "hitstream/framework/state/Divisible.h"
+#include "hitstream/framework/state/Part.h"
 #include "hitstream/io/OutputFile.h"
+#include "hitstream/results/TableModule.h"
+#include "hitstream/results/WriterThreads.h"
+#include "hitstream/results/csv/CsvText.h"
 
 namespace hitstream::pixel {
 namespace {
+namespace fs = std::filesystem;
 
-/// An event's rows take about 2 MB.
-constexpr std::uint64_t kCsvWindow = 32;
-
-struct CsvFiles {
-  explicit CsvFiles(const std::filesystem::path& directory) {
-    makeDirectory(directory);
-    for (const csv::Table& table : csv::kTables) files.emplace_back(directory / table.file).write(table.header);
-  }
-
-  void append(const csv::Rows& rows) {
-    for (std::size_t i = 0; i < rows.size(); ++i) files[i].write(rows[i]);
-  }
-
-  std::deque<OutputFile> files;
-};
-
-/// Writes the timed events. Workers format the rows.
-class CsvOutput : public OrderedOutput<csv::Rows, CsvFiles> {
+/// Writes the timed events. Workers format the rows, and each table has a thread that writes them.
+class CsvOutput : public results::TableModule, public Divisible {
  public:
-  CsvOutput() : OrderedOutput(kCsvWindow) {
-    for (const csv::Table& table : csv::kTables) usesFile({FileUse::Kind::Output, directory_ / table.file});
+  CsvOutput() : TableModule({"events", "hits", "tracks", "vertices"}, Keep::ByParameter) {
+    for (const std::string& table : tableNames()) usesFile({FileUse::Kind::Output, pathOf(table)});
   }
+
+  void divide(bool gathers) override {
+    divided_ = true;
+    gathers_ = gathers;
+  }
+
+  void begin() override {
+    if (gathers_) open();
+    // That was a trial: a bad path fails before the first event, but a job that is killed leaves no draft behind.
+    if (divided_) files_.clear();
+  }
+
+  bool admits(std::uint64_t /*ordinal*/) const override { return writers_.hasRoom(); }
 
   void produce(Step& step) const {
-    const EventId& event = step.event();
-    if (event.warmUp) return;
-    submit(event,
-           csv::rowsOf(event.number, step.get(counts_), *step.get(hits_), *step.get(tracks_), *step.get(vertices_)));
+    if (!step.event().warmUp) submit(step.event(), tablesOf(step));
   }
 
   void skip(Step& step, Skipped why) const {
-    const EventId& event = step.event();
-    if (event.warmUp) return;
-    submit(event, why == Skipped::Refused ? std::optional(csv::rowsOfRefused(event.number)) : std::nullopt);
+    if (!step.event().warmUp) submit(step.event(), tablesOf(why));
+  }
+
+  void beginRange(const fs::path& folder) override {
+    for (const std::string& table : tableNames()) {
+      makeDirectory(folder / table);
+      parts_.emplace_back(folder / table);
+    }
+  }
+
+  void endRange(const fs::path& /*folder*/) override {
+    writers_.finish();
+    for (PartWriter& part : parts_) part.close();
+    parts_.clear();
+  }
+
+  void gather(const fs::path& folder) override {
+    if (files_.empty()) open();
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      PartReader part(folder / tableNames()[i]);
+      for (std::string rows; part.read(rows);) files_[i].write(rows);
+    }
   }
 
   void finish(const JobEnd& /*end*/) override {
-    for (OutputFile& file : filled().files) file.commit();
+    writers_.finish();
+    if (files_.empty()) open();
+    for (OutputFile& file : files_) file.commit();
   }
 
  private:
-  std::unique_ptr<CsvFiles> open() const override { return std::make_unique<CsvFiles>(directory_); }
+  using Writers = results::WriterThreads<std::string>;
+  /// Bytes. An event's rows take about 2 MB.
+  static constexpr std::size_t kWaitingText = std::size_t{128} << 20;
 
-  Reads<EventCounts> counts_ = input("counts");
-  Reads<Arrived<Hits>> hits_ = input("hits");
-  Reads<Arrived<Tracks>> tracks_ = input("tracks");
-  Reads<Arrived<Vertices>> vertices_ = input("vertices");
-  std::filesystem::path directory_ = parameter<std::string>("directory", ".", incidental({"where the four tables go"}));
+  fs::path pathOf(const std::string& table) const { return directory_ / (table + ".csv"); }
+
+  void open() {
+    const results::Contents tables = contents();
+    makeDirectory(directory_);
+    for (const auto& table : tables) files_.emplace_back(pathOf(table.name)).write(results::csvHeaderOf(table));
+  }
+
+  void submit(const EventId& event, const std::vector<Table>& tables) const {
+    for (std::size_t i = 0; i < tableNames().size(); ++i) {
+      std::string rows = i < tables.size() ? results::csvRowsOf(event.number, tables[i]) : "";
+      const std::size_t bytes = rows.size();
+      writers_.submit(i, event.ordinal, std::move(rows), bytes);
+    }
+  }
+
+  Writers::File writerOf(std::uint64_t table) {
+    if (divided_) return {[&part = parts_[table]](const std::string& rows) { part.write(rows); }};
+    return {[&file = files_[table]](const std::string& rows) { file.write(rows); }};
+  }
+
+  fs::path directory_ = parameter<std::string>("directory", ".", incidental({"where the tables go"}));
+  bool divided_ = false;
+  bool gathers_ = true;
+  std::deque<OutputFile> files_;
+  std::deque<PartWriter> parts_;
+  /// Last, so that its threads end first.
+  mutable Writers writers_{kWaitingText, Writers::kEndless, [this](std::uint64_t table) { return writerOf(table); }};
 };
 
 }  // namespace
 
 void addCsvOutput(Registry& registry) {
-  registry.add<CsvOutput>("CsvOutput", "writes events, hits, tracks and vertices as CSV tables");
+  registry.add<CsvOutput>("CsvOutput", "writes events, hits, tracks, vertices and more as CSV tables");
 }
 
 }  // namespace hitstream::pixel

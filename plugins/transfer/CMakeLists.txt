@@ -1,1 +1,1 @@
-hitstream_plugin(transfer SOURCES Transfers.cpp)
+hitstream_plugin(transfer SOURCES Transfers.cpp PRIVATE_USES Hitstream::results)

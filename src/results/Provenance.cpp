@@ -33,7 +33,7 @@ std::string Provenance::gaps() const {
   if (!coveredEvents) return "";
   const Coverage covered(*coveredEvents);
   const auto entries = static_cast<std::uint64_t>(std::max<std::int64_t>(inputEvents, 0));
-  if (job.find(kHitsSource) != std::string::npos) {
+  if (isFromHits()) {
     if (covered.size() >= entries) return "";
     return fmt::format("{} of the {} events in the table of hits", entries - covered.size(), entries);
   }
@@ -43,11 +43,10 @@ std::string Provenance::gaps() const {
 
 std::string Provenance::repeatableJob() const {
   const Coverage covered(coveredEvents.value_or(""));
-  // A list of events cannot be empty, or name the event 0 of a table of hits.
-  if (gaps().empty() || covered.empty() || covered.contains(0)) return job;
-  const std::size_t end = job.find('\n', std::min(job.find(kRawSource), job.find(kHitsSource)));
-  if (end == std::string::npos) return job;
-  return std::string(job).insert(end, fmt::format("\nevents = \"{}\"", covered.text()));
+  constexpr std::string_view kHeading = "[job]\n";
+  // A list of events cannot be empty.
+  if (gaps().empty() || covered.empty() || !job.starts_with(kHeading)) return job;
+  return std::string(job).insert(kHeading.size(), fmt::format("events = \"{}\"\n", covered.text()));
 }
 
 std::string conditionsChecksums(const std::filesystem::path& directory,

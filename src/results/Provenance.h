@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hitstream/base/Coverage.h"
@@ -19,9 +18,6 @@ inline constexpr std::int64_t kFormatVersion = 1;
 /// How a result file was made: its attributes. Nothing here depends on the time, the threads or the backend.
 struct Provenance {
   static constexpr std::int64_t kUnknown = -1;
-  static constexpr std::string_view kRawSource = "type = \"RawSource\"";
-  /// A line of a job whose events have numbers of their own, not 1 to `inputEvents`.
-  static constexpr std::string_view kHitsSource = "type = \"HitsSource\"";
 
   std::string release{};
   /// The text of the whole job.
@@ -39,11 +35,16 @@ struct Provenance {
   /// See InputIdentity. Both are in hexadecimal.
   std::optional<std::string> inputChecksum{};
   std::optional<std::string> inputSizes{};
+  /// "loose" if the table of tracks has no others.
+  std::optional<std::string> trackQuality{};
 
   /// What is known before the first event. `data` may be empty, and `conditionsFiles` has a path on each line.
   static Provenance of(const std::string& job, const std::string& data, const std::string& conditionsFiles);
   /// What is known after the last.
   void complete(const InputIdentity& input, const Coverage& covered, bool wasInterrupted);
+
+  /// Whether the input is a table of hits, whose events have numbers of their own, not 1 to `inputEvents`.
+  bool isFromHits() const { return inputEvents != kUnknown && inputChecksum && !inputSizes; }
 
   /// What `coveredEvents` is known to lack of the input, in words. Empty if nothing.
   std::string gaps() const;
@@ -62,6 +63,7 @@ struct Provenance {
     f("covered_events", self.coveredEvents);
     f("input_checksum", self.inputChecksum);
     f("input_sizes", self.inputSizes);
+    f("track_quality", self.trackQuality);
   }
 };
 

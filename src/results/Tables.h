@@ -1,12 +1,12 @@
 #pragma once
 
-// The tables of a result file, and how an event's products become their rows. docs/formats.md describes them.
+// The standard tables, and how an event's products become their rows. docs/formats.md describes them.
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
+#include "hitstream/base/Table.h"
 #include "hitstream/phase1/Clusters.h"
 #include "hitstream/phase1/Digis.h"
 #include "hitstream/phase1/ExpectedCounts.h"
@@ -16,51 +16,47 @@
 
 namespace hitstream::results {
 
-enum class ColumnType : std::uint8_t { Int32, Int64, Float32 };
-
-constexpr std::size_t bytesOf(ColumnType type) { return type == ColumnType::Int64 ? 8 : 4; }
-
-struct ColumnInfo {
-  const char* name;
-  ColumnType type;
-  /// Empty for a pure number.
-  const char* unit;
-  const char* description;
-};
-
+/// A table as a file has it, whose first column is the event.
 struct TableInfo {
-  const char* name;
-  /// Whether it is written only on request.
-  bool optional;
-  std::vector<ColumnInfo> columns;
+  std::string name;
+  Layout columns;
+
+  /// Puts the event before a product's columns. Throws InputError for names that a file cannot hold.
+  static TableInfo of(const std::string& name, const Layout& product);
 };
 
-inline constexpr std::size_t kTableCount = 7;
+/// The tables of a file, in the order of comesBefore().
+using Contents = std::vector<TableInfo>;
 
-const std::array<TableInfo, kTableCount>& tables();
-
-/// Some rows of a table, as the bytes of each of its columns. Without rows it may have no columns either.
-using Rows = std::vector<std::vector<std::byte>>;
-
-/// One event's part of each of tables().
-using EventRows = std::array<Rows, kTableCount>;
-
-/// What is known of an event, on the host. A table whose product is null gets no rows.
+/// What is known of an event, on the host. A table needs only its own products.
 struct EventProducts {
-  std::uint64_t number = 0;
   pixel::EventStatusCode status = pixel::EventStatusCode::Reconstructed;
+  /// Those of tracks and vertices are taken from the products.
   pixel::EventCounts counts{};
-  /// Both or neither.
   const pixel::Tracks* tracks = nullptr;
+  /// Null if they count from 0.
+  const List<std::uint32_t>* trackNumbers = nullptr;
   const pixel::Vertices* vertices = nullptr;
   const pixel::Hits* hits = nullptr;
   const pixel::Clusters* clusters = nullptr;
-  const Span<pixel::Digi>* digis = nullptr;
-  /// Both or neither.
-  const List<pixel::WordError>* wordErrors = nullptr;
+  const pixel::Digis* digis = nullptr;
   const pixel::FragmentErrors* fragmentErrors = nullptr;
 };
 
-EventRows rowsOf(const EventProducts& event);
+struct StandardTable {
+  const char* name;
+  /// Whether a result file has it only on request.
+  bool optional;
+  const Layout* layout;
+  Table (*rowsOf)(const EventProducts& event);
+};
+
+/// The events table is first.
+const std::vector<StandardTable>& standardTables();
+/// Null for any other name.
+const StandardTable* findStandardTable(std::string_view name);
+
+/// The standard tables in their order, then the others by name.
+bool comesBefore(std::string_view a, std::string_view b);
 
 }  // namespace hitstream::results

@@ -1,1 +1,1 @@
-hitstream_layer(tracker SOURCES BeamSpot.cpp USES Hitstream::kernel)
+hitstream_layer(tracker SOURCES BeamSpot.cpp Columns.cpp USES Hitstream::kernel)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "hitstream/base/Table.h"
 #include "hitstream/kernel/Math.h"
 #include "hitstream/kernel/Views.h"
 
@@ -50,6 +51,8 @@ struct Hits {
 
   HS_INLINE std::uint32_t size() const { return positions.size(); }
   HS_INLINE std::uint32_t capacity() const { return positions.capacity(); }
+
+  static void columns(Columns<Hits>& columns);
 
   template <class F>
   void visit(F&& f) {

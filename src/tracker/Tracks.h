@@ -114,6 +114,8 @@ struct Tracks {
     return eligible & (pt >= minPt);
   }
 
+  static void columns(Columns<Tracks>& columns);
+
   template <class F>
   void visit(F&& f) {
     f(ntuplets);

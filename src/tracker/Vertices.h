@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "hitstream/base/Table.h"
 #include "hitstream/kernel/Views.h"
 
 namespace hitstream::pixel {
@@ -44,6 +45,8 @@ struct Vertices {
     }
     bySumPt2[place] = v;
   }
+
+  static void columns(Columns<Vertices>& columns);
 
   template <class F>
   void visit(F&& f) {

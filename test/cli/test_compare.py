@@ -275,10 +275,10 @@ def lines_of(text):
         (lambda text: "".join(lines_of(text)[:-1]), "event 2: B has 499 rows of tracks"),
         (lambda text: lines_of(text)[0], "event 1: B has 0 rows of tracks"),
         (lambda text: text.replace(",zip,", ",z0,"), "line 1: no column 'zip'"),
-        (lambda text: text.replace(",zip,", ",tip,"), "line 1: more than one column 'tip'"),
+        (lambda text: text.replace(",zip,", ",tip,"), "line 1: columns 13 and 14 are both tip"),
         (lambda text: text.replace("\n1,3,2,", "\n1,3,"), "line 5: 21 fields, where the header has 22"),
         (lambda text: text.replace("\n1,3,2,", "\n1,3,2x,"), "line 5: quality is '2x', which is not a number"),
-        (lambda text: text.replace("\n1,3,2,", "\n1,3,,"), "line 5: quality is '', which is not a number"),
+        (lambda text: text.replace("\n1,3,2,", "\n1,3,,"), "line 5: quality is empty"),
         (lambda text: text.replace("\n1,3,2,", "\n1,3,2.5,"), "line 5: quality is 2.5, which is not an integer"),
         (lambda text: text.replace("\n1,3,2,", "\n1,2,2,"), "event 1 has two rows numbered 2"),
         (lambda text: text + lines_of(text)[1], "line 1002: event 1 follows event 2"),
@@ -311,9 +311,10 @@ def test_gzipped_tables(folders):
     folders.expect(0, "quality: 1000 of 1000")
     for length in (len(whole) // 2, len(whole) - 1):
         packed.write_bytes(whole[:length])
-        folders.expect(1, "tracks.csv.gz: the compressed file was cut short")
+        folders.expect(1, "tracks.csv.gz, line")
+        folders.expect(1, "the compressed file was cut short")
     packed.write_bytes(whole[:-8] + bytes(4) + whole[-4:])
-    folders.expect(1, "tracks.csv.gz: incorrect data check")
+    folders.expect(1, "incorrect data check")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 // The CSV tables and histogram files that hitstream compare reads.
 
 #include <algorithm>
-#include <array>
 
 #include "fuzz/Fuzz.h"
 #include "hitstream/cli/tools/compare/CsvFolder.h"
@@ -14,18 +13,21 @@ HITSTREAM_FUZZER(input) {
   if (input.find(' ') < input.find(',')) {
     scratchFile("histograms_serial.txt", input);
     for (const compare::HistogramFile& file : folder.histogramFiles()) {
-      for (const auto& [name, histogram] : file.histograms) {
+      for (const compare::Histogram& histogram : file.histograms) {
         require(!histogram.bins.empty() && std::ranges::min(histogram.bins) >= 0, "a histogram has counts");
       }
     }
     return;
   }
   scratchFile("vertices.csv", input);
-  constexpr std::array<std::string_view, 2> kColumns{"z", "event"};
-  const auto table = folder.open("vertices", kColumns);
+  require(folder.tables().size() <= 1, "only the table is listed");
+  const auto table = folder.open("vertices");
   require(table != nullptr, "the table is found");
-  std::array<double, kColumns.size()> row{};
-  while (table->read(row)) require(table->place().find("vertices.csv") != std::string::npos, "a row knows its file");
+  const auto z = table->find("z");
+  while (table->next()) {
+    if (z) table->value(*z);
+    require(table->place().find("vertices.csv") != std::string::npos, "a row knows its file");
+  }
 }
 
 }  // namespace hitstream::test

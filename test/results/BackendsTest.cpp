@@ -45,6 +45,25 @@ void checkAgainstOneCore(const std::string& program) {
   CHECK(fs::file_size(folder / "raw/tracks.csv") > 100'000);
 }
 
+void checkWorkOnDevice(const std::string& program) {
+  const test::TemporaryDirectory folder;
+  const std::string job =
+      "--maxEvents 5 --set output.quality=loose --set csv.quality=loose --set output.eventsPerFile=3 --histogram "
+      "--set histograms.file=h.txt";
+  runIn(folder / "alone", "serial", job);
+  runIn(folder / "parallel", program, job + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");
+  for (const char* name : {"r.h5", "r.part000000.h5", "r.part000001.h5", "tracks.csv", "h.txt"}) {
+    CHECK(haveSameBytes(folder / "alone" / name, folder / "parallel" / name));
+  }
+}
+
+TEST_CASE("Loose tracks, a series and histograms have the bytes of one core") { checkWorkOnDevice("serial"); }
+
+TEST_CASE("Loose tracks, a series and histograms have the bytes of one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  checkWorkOnDevice("cuda");
+}
+
 /// Returns what the job printed.
 std::string checkSpread(const std::string& flags) {
   const test::TemporaryDirectory folder;

@@ -2,3 +2,9 @@ hitstream_test(results
   SOURCES BackendsTest.cpp PartTest.cpp
   USES Hitstream::framework Hitstream::phase1)
 hitstream_pytest(test_export.py test_hdf5_output.py test_hits_input.py test_inspect.py test_merge.py)
+hitstream_pytest(test_loose.py test_other_tables.py test_series.py)
+
+add_library(test_plugin_stubs MODULE plugin/Stubs.cpp)
+set_target_properties(test_plugin_stubs PROPERTIES
+  PREFIX "" OUTPUT_NAME stubs LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/table-plugins)
+target_link_libraries(test_plugin_stubs PRIVATE Hitstream::framework Hitstream::tracker)

@@ -28,6 +28,18 @@ def tool(*arguments, status=0):
     return done.stdout
 
 
+def settings(*texts):
+    return [word for text in texts for word in ("--set", text)]
+
+
+def assert_same_tables(found, expected):
+    assert {name: list(table) for name, table in found.items()} == {name: list(t) for name, t in expected.items()}
+    for name, table in expected.items():
+        for column, values in table.items():
+            assert found[name][column].dtype == values.dtype
+            assert np.array_equal(found[name][column], values), (name, column)
+
+
 def read_tables(path):
     with h5py.File(path) as file:
         return {name: {c: group[c][:] for c in group.attrs["columns"].split(",")} for name, group in file.items()}

@@ -222,6 +222,18 @@ def test_compare_finds_a_changed_value(results, tmp_path):
     assert place in tool("compare", changed, results / "results.h5", status=1)
 
 
+def test_compare_reads_every_column_of_every_table(tmp_path):
+    serial("--maxEvents", 1, "--output", tmp_path / "a.h5", "--keep", "hits,clusters")
+    tables = read_tables(tmp_path / "a.h5")
+    good = np.flatnonzero((tables["tracks"]["quality"] == 2) & (tables["tracks"]["vertex"] >= 0))[0]
+    # Rows are paired by what they hold, whatever their numbers; the status shows in the counts.
+    for name in {f"{t}/{c}" for t in tables for c in tables[t]} - {"tracks/track", "events/status"}:
+        changed = shutil.copy(tmp_path / "a.h5", tmp_path / "b.h5")
+        with h5py.File(changed, "r+") as file:
+            file[name][good if name.startswith("tracks") else 0] += 100_001 if "weight" in name else 1001
+        tool("compare", changed, tmp_path / "a.h5", "--ntupletFraction=1", "--vertexFraction=1", status=1)
+
+
 def test_compare_needs_tracks_but_not_hits(results, tmp_path):
     copy = shutil.copy(results / "results.h5", tmp_path)
     with h5py.File(copy, "r+") as file:

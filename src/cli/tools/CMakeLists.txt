@@ -9,9 +9,10 @@ hitstream_program(hitstream
     compare/Command.cpp
     compare/Comparison.cpp
     compare/CsvFolder.cpp
+    compare/HistogramFile.cpp
     compare/Histograms.cpp
     compare/Hits.cpp
-    compare/LineReader.cpp
+    compare/OtherTables.cpp
     compare/Results.cpp
     compare/Tracks.cpp
     compare/Vertices.cpp
@@ -27,6 +28,5 @@ hitstream_program(hitstream
     Hitstream::cli
     Hitstream::phase1
     Hitstream::results
-    ZLIB::ZLIB
     Hitstream::generator
     CLI11::CLI11)

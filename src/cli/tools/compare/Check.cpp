@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "hitstream/base/Log.h"
@@ -33,14 +34,15 @@ void Check::printSummary() const {
   report("{:<7}{}: {} of {}{}", passed() ? "ok" : "FAILED", name_, agreeing_, items(), remarks);
 }
 
-void RowDifference::requireEqual(std::string_view column, double a, double b) {
-  if (a != b) add(column, a, b);
+void RowDifference::requireEqual(std::string_view column, long double a, long double b) {
+  if (a != b) add(column, a, b, std::numeric_limits<std::uint64_t>::digits10 + 1);
 }
 
 void RowDifference::requireWithin(std::string_view column, double a, double b, double deviation, double limit) {
   largest_ = std::max(largest_, deviation);
   if (deviation <= limit) return;
-  add(column, a, b);
+  constexpr int kDigits = 10;
+  add(column, a, b, kDigits);
   text_ += fmt::format(" (off by {:.3g})", deviation);
 }
 
@@ -49,8 +51,8 @@ void RowDifference::requireClose(std::string_view column, double a, double b, do
   requireWithin(column, a, b, a == b ? 0 : std::abs(a - b) / scale, limit);
 }
 
-void RowDifference::add(std::string_view column, double a, double b) {
-  text_ += fmt::format("{}{} is {:.10g} in A, {:.10g} in B", text_.empty() ? "" : "; ", column, a, b);
+void RowDifference::add(std::string_view column, long double a, long double b, int digits) {
+  text_ += fmt::format("{}{} is {:.{}g} in A, {:.{}g} in B", text_.empty() ? "" : "; ", column, a, digits, b, digits);
 }
 
 }  // namespace hitstream::compare

@@ -56,7 +56,7 @@ class Check {
 /// The columns in which one row of A differs from its partner in B.
 class RowDifference {
  public:
-  void requireEqual(std::string_view column, double a, double b);
+  void requireEqual(std::string_view column, long double a, long double b);
 
   /// A `deviation` that is not a number is beyond every limit.
   void requireWithin(std::string_view column, double a, double b, double deviation, double limit);
@@ -72,7 +72,7 @@ class RowDifference {
   }
 
  private:
-  void add(std::string_view column, double a, double b);
+  void add(std::string_view column, long double a, long double b, int digits);
 
   std::string text_;
   double largest_ = 0;

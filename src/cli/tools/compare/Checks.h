@@ -18,6 +18,8 @@ class Checks {
 
   const std::deque<Check>& all() const { return all_; }
 
+  Check& addOther(const std::string& table) { return add(fmt::format("rows of {} that agree", table)); }
+
   const Options options;
 
  private:
@@ -39,7 +41,7 @@ class Checks {
   Check& ntupletCounts = add("ntuplets, by count alone", options.ntupletFraction);
   Check& ntuplets = add("ntuplets with the same hits and quality", options.ntupletFraction);
   Check& fits = add(fmt::format("fits within {:g} sigma", options.fitTolerance), 1, "sigma");
-  Check& fitDetails = add("fits with the same chi2 and longitudinal variances", 1, "(relative)");
+  Check& fitDetails = add("fits with the same chi2 and variances", 1, "(relative)");
   Check& vertexCounts = add("vertices, by count alone", options.vertexFraction);
   Check& vertices = add(fmt::format("vertices within {:g} um", options.vertexTolerance), options.vertexFraction);
   Check& vertexDetails = add("vertices with the same ndof, weight, chi2 and sum_pt2", options.vertexFraction);
@@ -47,7 +49,7 @@ class Checks {
   Check& histograms = add("histograms that agree");
 };
 
-// Each of these but the last takes the rows of one event.
+// Each of these but the last two takes the rows of one event.
 
 void compareHits(const std::vector<HitRow>& a, const std::vector<HitRow>& b, Checks& checks);
 
@@ -59,6 +61,8 @@ Matching<VertexRow> compareVertices(const std::vector<VertexRow>& a, const std::
 
 /// Whether paired tracks belong to paired vertices.
 void compareAssignments(const Matching<TrackRow>& tracks, const Matching<VertexRow>& vertices, Checks& checks);
+
+void compareOtherTables(const Results& a, const Results& b, Checks& checks);
 
 void compareHistograms(const HistogramFile& a, const HistogramFile& b, Checks& checks);
 

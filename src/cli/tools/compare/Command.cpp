@@ -40,6 +40,11 @@ void declareOptions(CLI::App& command, Options& options) {
   add("--histogramTolerance", options.histogramTolerance, fraction, "Largest share of entries in other bins");
   add("--show", options.show, size, "How many differences to print for each check");
   command.add_flag("--allowMissing", options.allowMissing, "Leave out a table that A or B lacks, instead of failing");
+  command
+      .add_option_function<std::string>(
+          "--tracks", [&options](const std::string& tracks) { options.onlyLoose = tracks == "loose"; },
+          "The tracks to compare; loose ones if either result file has no others")
+      ->check(CLI::IsMember({"all", "loose"}));
 }
 
 Subcommand::Action declare(CLI::App& command) {

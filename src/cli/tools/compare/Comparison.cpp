@@ -12,6 +12,13 @@ struct Side {
   Side(char sideName, const Results& results)
       : name(sideName), events(results), hits(results), tracks(results), vertices(results) {}
 
+  void start(const Side& other) {
+    events.start(other.events);
+    hits.start(other.hits);
+    tracks.start(other.tracks);
+    vertices.start(other.vertices);
+  }
+
   double nextEvent() const {
     return std::min({events.nextEvent(), hits.nextEvent(), tracks.nextEvent(), vertices.nextEvent()});
   }
@@ -114,8 +121,9 @@ void compareCounts(const Side& sideA, const Side& sideB, Checks& checks) {
   const EventRow& b = *sideB.counts();
   compareClusterCounts(a, b, checks);
   if (!inBoth(sideA.tracks, sideB.tracks)) {
-    const double differing = std::max(std::abs(a.tracks - b.tracks), std::abs(a.goodTracks - b.goodTracks));
-    compareByCount(a, b, &EventRow::tracks, differing, checks.ntupletCounts);
+    const auto count = checks.options.onlyLoose ? &EventRow::goodTracks : &EventRow::tracks;
+    const double differing = std::max(std::abs(a.*count - b.*count), std::abs(a.goodTracks - b.goodTracks));
+    compareByCount(a, b, count, differing, checks.ntupletCounts);
   }
   if (!inBoth(sideA.vertices, sideB.vertices)) {
     compareByCount(a, b, &EventRow::vertices, std::abs(a.vertices - b.vertices), checks.vertexCounts);
@@ -132,8 +140,12 @@ void compareEvent(const Side& a, const Side& b, double event, Checks& checks) {
 
   if (inBoth(a.events, b.events)) compareCounts(a, b, checks);
   if (inBoth(a.hits, b.hits)) compareHits(a.hits.rows(), b.hits.rows(), checks);
+  std::array chosen{a.tracks.rows(), b.tracks.rows()};
+  for (auto& rows : chosen) {
+    if (checks.options.onlyLoose) std::erase_if(rows, std::not_fn(&TrackRow::good));
+  }
   Matching<TrackRow> tracks;
-  if (inBoth(a.tracks, b.tracks)) tracks = compareTracks(a.tracks.rows(), b.tracks.rows(), checks);
+  if (inBoth(a.tracks, b.tracks)) tracks = compareTracks(chosen[0], chosen[1], checks);
   if (inBoth(a.vertices, b.vertices)) {
     compareAssignments(tracks, compareVertices(a.vertices.rows(), b.vertices.rows(), checks), checks);
   }
@@ -142,6 +154,8 @@ void compareEvent(const Side& a, const Side& b, double event, Checks& checks) {
 void compareTables(const Results& resultsA, const Results& resultsB, Checks& checks) {
   Side a('A', resultsA);
   Side b('B', resultsB);
+  a.start(b);
+  b.start(a);
   checkPresence(a.events, b.events, checks);
   checkPresence(a.hits, b.hits, checks);
   checkPresence(a.tracks, b.tracks, checks);
@@ -172,9 +186,12 @@ bool comparedAnything(const Checks& checks) {
 
 }  // namespace
 
-bool compareResults(const Results& a, const Results& b, const Options& options) {
+bool compareResults(const Results& a, const Results& b, Options options) {
+  options.onlyLoose = options.onlyLoose || a.hasOnlyLoose() || b.hasOnlyLoose();
+  if (options.onlyLoose) printLine("Only the loose tracks are compared");
   Checks checks(options);
   compareTables(a, b, checks);
+  compareOtherTables(a, b, checks);
   if (checks.clusterCounts.items() != 0) {
     printLine("Not compared: the module and digi counts, where only one side started from hits");
   }

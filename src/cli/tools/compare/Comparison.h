@@ -7,6 +7,6 @@ namespace hitstream::compare {
 
 /// Prints what differs between A and B, then a summary. True if they agree within the tolerances. Damaged results
 /// throw InputError.
-bool compareResults(const Results& a, const Results& b, const Options& options);
+bool compareResults(const Results& a, const Results& b, Options options);
 
 }  // namespace hitstream::compare

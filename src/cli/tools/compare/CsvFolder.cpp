@@ -1,90 +1,87 @@
 #include "hitstream/cli/tools/compare/CsvFolder.h"
 
 #include <algorithm>
+#include <array>
+#include <limits>
+#include <set>
 
-#include "hitstream/cli/tools/compare/LineReader.h"
+#include "hitstream/base/Error.h"
 
 namespace hitstream::compare {
 namespace fs = std::filesystem;
 
 namespace {
 
+constexpr std::array kEventColumn{TextTable::Column{"event", true}};
+
 class CsvReader : public TableReader {
  public:
-  CsvReader(const fs::path& path, std::span<const std::string_view> columns) : lines_(path, ',') {
-    if (!lines_.next()) throw InputError("{} is empty: it has no header", path.string());
-    header_.assign(lines_.fields().begin(), lines_.fields().end());
-    for (const std::string_view column : columns) {
-      const auto count = std::ranges::count(header_, column);
-      if (count != 1) throw InputError("{}: {} column '{}'", place(), count == 0 ? "no" : "more than one", column);
-      positions_.push_back(static_cast<std::size_t>(std::ranges::find(header_, column) - header_.begin()));
-    }
-  }
+  explicit CsvReader(const fs::path& path) : table_(path, kEventColumn) {}
 
-  bool read(std::span<double> values) override {
-    if (!lines_.next()) return false;
-    if (lines_.fields().size() != header_.size()) {
-      throw InputError("{}: {} fields, where the header has {}", place(), lines_.fields().size(), header_.size());
-    }
-    std::ranges::transform(positions_, values.begin(),
-                           [&](std::size_t position) { return lines_.number<double>(position, header_[position]); });
-    return true;
-  }
+  std::vector<std::string> columns() const override { return table_.headings(); }
+  std::optional<std::size_t> find(std::string_view column) const override { return table_.find(column); }
+  bool next() override { return nextWholeRow(table_); }
+  std::string place() const override { return table_.place(); }
 
-  std::string place() const override { return lines_.place(); }
+  long double value(std::size_t column) override {
+    const double value = table_.real64(column, TextTable::Reals::Any);
+    const std::string_view text = table_.text(column);
+    const bool isLongInteger = text.size() > std::numeric_limits<double>::digits10 &&
+                               text.find_first_not_of("-0123456789") == std::string_view::npos;
+    return isLongInteger ? std::stold(std::string(text)) : value;
+  }
 
  private:
-  LineReader lines_;
-  std::vector<std::string> header_;
-  std::vector<std::size_t> positions_;
+  TextTable table_;
 };
 
-HistogramFile readHistograms(const fs::path& path) {
-  HistogramFile file{path.filename(), {}};
-  for (LineReader lines(path, ' '); lines.next();) {
-    const std::string_view name = lines.fields().front();
-    if (!file.histograms.emplace(name, parseHistogram(lines)).second) {
-      throw InputError("{}: a second histogram {}", lines.place(), name);
-    }
+bool startsAsOurs(const fs::path& path) {
+  try {
+    TextLines lines(path, openBytes(path));
+    return lines.next() && lines.text().starts_with("event,");
+  } catch (const InputError&) {
+    return false;
   }
-  if (file.histograms.empty()) throw InputError("{} is empty: it has no histogram", path.string());
-  return file;
 }
 
 }  // namespace
 
-Histogram parseHistogram(const LineReader& line) {
-  constexpr std::size_t kFirstBin = 4;
-  const std::size_t fields = line.fields().size();
-  if (fields <= kFirstBin) throw InputError("{}: too few fields for a histogram", line.place());
-  const auto bins = line.number<std::size_t>(1, "the number of bins");
-  if (bins != fields - kFirstBin) {
-    throw InputError("{}: {} bins, where the line announces {}", line.place(), fields - kFirstBin, bins);
-  }
-  Histogram histogram{line.number<double>(2, "the low limit"), line.number<double>(3, "the high limit"), {}};
-  for (std::size_t field = kFirstBin; field < fields; ++field) {
-    histogram.bins.push_back(line.number<std::int64_t>(field, "a bin's content"));
-    if (histogram.bins.back() < 0) throw InputError("{}: a bin's content is negative", line.place());
-  }
-  return histogram;
+bool nextWholeRow(TextTable& table) {
+  if (!table.next()) return false;
+  if (!table.isEnded()) table.fail("the line has no end, so the file was cut short");
+  return true;
 }
 
-std::unique_ptr<TableReader> CsvFolder::open(std::string_view table, std::span<const std::string_view> columns) const {
-  const fs::path plain = folder_ / fmt::format("{}.csv", table);
-  const fs::path gzipped = folder_ / fmt::format("{}.csv.gz", table);
+std::vector<std::string> CsvFolder::tables() const {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    const fs::path plain = entry.path().extension() == ".gz" ? entry.path().stem() : entry.path().filename();
+    if (plain.extension() == ".csv" && entry.is_regular_file() && startsAsOurs(entry)) names.insert(plain.stem());
+  }
+  return {names.begin(), names.end()};
+}
+
+std::optional<fs::path> CsvFolder::fileOf(const std::string& table) const {
+  const fs::path plain = folder_ / (table + ".csv");
+  const fs::path gzipped = folder_ / (table + ".csv.gz");
   // A dangling link is a table that cannot be read, not one that is missing.
   const bool hasPlain = fs::exists(fs::symlink_status(plain));
   const bool hasGzipped = fs::exists(fs::symlink_status(gzipped));
   if (hasPlain && hasGzipped) throw InputError("both {} and {} exist; remove one", plain.string(), gzipped.string());
-  if (!hasPlain && !hasGzipped) return nullptr;
-  return std::make_unique<CsvReader>(hasPlain ? plain : gzipped, columns);
+  if (!hasPlain && !hasGzipped) return std::nullopt;
+  return hasPlain ? plain : gzipped;
+}
+
+std::unique_ptr<TableReader> CsvFolder::open(const std::string& table) const {
+  const auto file = fileOf(table);
+  return file ? std::make_unique<CsvReader>(*file) : nullptr;
 }
 
 std::vector<HistogramFile> CsvFolder::histogramFiles() const {
   std::vector<HistogramFile> files;
   for (const auto& entry : fs::directory_iterator(folder_)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("histograms_") && name.ends_with(".txt")) files.push_back(readHistograms(entry.path()));
+    if (name.starts_with("histograms_") && name.ends_with(".txt")) files.emplace_back(entry.path());
   }
   std::ranges::sort(files, {}, &HistogramFile::name);
   return files;

@@ -36,19 +36,18 @@ void compareHistograms(const HistogramFile& a, const HistogramFile& b, Checks& c
   const auto refuse = [&](const std::string& name, const std::string& fault) {
     checks.histograms.expect(false, [&] { return fmt::format("{}: {}", name, fault); });
   };
-  for (const auto& [name, inA] : a.histograms) {
-    const auto found = b.histograms.find(name);
-    if (found == b.histograms.end()) {
-      refuse(name, fmt::format("not in {} of B", b.name));
-    } else if (const Histogram& inB = found->second;
-               inA.bins.size() != inB.bins.size() || inA.low != inB.low || inA.high != inB.high) {
-      refuse(name, "the binning differs");
+  for (const Histogram& inA : a.histograms) {
+    const Histogram* inB = b.find(inA.name);
+    if (inB == nullptr) {
+      refuse(inA.name, fmt::format("not in {} of B", b.name));
+    } else if (inA.bins.size() != inB->bins.size() || inA.low != inB->low || inA.high != inB->high) {
+      refuse(inA.name, "the binning differs");
     } else {
-      compareContents(name, inA, inB, checks);
+      compareContents(inA.name, inA, *inB, checks);
     }
   }
-  for (const auto& [name, inB] : b.histograms) {
-    if (!a.histograms.contains(name)) refuse(name, fmt::format("not in {} of A", a.name));
+  for (const Histogram& inB : b.histograms) {
+    if (a.find(inB.name) == nullptr) refuse(inB.name, fmt::format("not in {} of A", a.name));
   }
 }
 

@@ -13,6 +13,7 @@ struct Options {
   double relativeTolerance = 0.01;   ///< for quantities that have no error of their own
   double histogramTolerance = 1e-3;  ///< the share of a histogram's entries that may lie in other bins
   bool allowMissing = false;
+  bool onlyLoose = false;
   std::size_t show = 10;  ///< how many differences each check prints
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The rows of the four result tables. Every value is held as a double, which is exact for the integers among them.
-// Units: cm, GeV, radians.
+// The rows of the four tables whose meaning the comparison knows. Every value is held as a double, which is exact for
+// the integers among them. Units: cm, GeV, radians.
 
 #include <array>
 #include <cstdint>
@@ -11,6 +11,9 @@
 
 namespace hitstream::compare {
 
+/// The value of a column that one side lacks, on both sides.
+inline constexpr double kNotInBoth = -1;
+
 enum class Kind : std::uint8_t { Integer, Real, NonNegative };
 
 template <class Row>
@@ -18,6 +21,8 @@ struct Column {
   std::string_view name;
   double Row::* member;
   Kind kind = Kind::Integer;
+  /// Whether a CSV table must have it.
+  bool inCsv = true;
 };
 
 struct EventRow {
@@ -68,6 +73,7 @@ struct HitRow {
 struct TrackRow {
   double event, track, quality, hitCount, hit0, hit1, hit2, hit3, hit4, pt, eta, phi, tip, zip, charge, chi2;
   double phiVariance, tipVariance, invPtVariance, cotThetaVariance, zipVariance, vertex;
+  double hit5, cotTheta, phiTip, phiInvPt, tipInvPt, cotThetaZip;
 
   static constexpr std::string_view kTable = "tracks";
   static constexpr auto columns() {
@@ -95,6 +101,12 @@ struct TrackRow {
         {"cot_theta_var", &R::cotThetaVariance, Kind::Real},
         {"zip_var", &R::zipVariance, Kind::Real},
         {"vertex", &R::vertex},
+        {"hit5", &R::hit5, Kind::Integer, false},
+        {"cot_theta", &R::cotTheta, Kind::Real, false},
+        {"phi_tip_cov", &R::phiTip, Kind::Real, false},
+        {"phi_inv_pt_cov", &R::phiInvPt, Kind::Real, false},
+        {"tip_inv_pt_cov", &R::tipInvPt, Kind::Real, false},
+        {"cot_theta_zip_cov", &R::cotThetaZip, Kind::Real, false},
     });
   }
   double key() const { return track; }

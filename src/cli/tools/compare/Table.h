@@ -17,10 +17,20 @@ inline constexpr double kNoMoreEvents = std::numeric_limits<double>::infinity();
 template <class Row>
 class Table {
  public:
-  explicit Table(const Results& results) : leftOut_(results.leavesOut(Row::kTable)) {
-    std::array<std::string_view, kColumns.size()> names;
-    std::ranges::transform(kColumns, names.begin(), &Column<Row>::name);
-    reader_ = results.open(Row::kTable, names);
+  explicit Table(const Results& results)
+      : leftOut_(results.leavesOut(Row::kTable)), reader_(results.open(std::string(Row::kTable))) {
+    for (std::size_t i = 0; i < kColumns.size() && reader_; ++i) {
+      places_[i] = reader_->find(kColumns[i].name);
+      if (places_[i] || (!kColumns[i].inCsv && !results.hasAllColumns())) continue;
+      throw InputError("{}: no column '{}'", reader_->place(), kColumns[i].name);
+    }
+  }
+
+  /// Comes first. Of the columns that a table may lack, it reads those that `other` has too.
+  void start(const Table& other) {
+    for (std::size_t i = 0; i < kColumns.size(); ++i) {
+      if (!kColumns[i].inCsv && !other.places_[i]) places_[i].reset();
+    }
     ahead_.event = reader_ ? -kNoMoreEvents : kNoMoreEvents;
     if (reader_) readAhead();
   }
@@ -46,13 +56,16 @@ class Table {
   static constexpr auto kColumns = Row::columns();
 
   void readAhead() {
-    std::array<double, kColumns.size()> values{};
-    if (!reader_->read(values)) {
+    if (!reader_->next()) {
       ahead_.event = kNoMoreEvents;
       return;
     }
     const double previous = ahead_.event;
-    for (std::size_t i = 0; i < values.size(); ++i) ahead_.*kColumns[i].member = checked(kColumns[i], values[i]);
+    for (std::size_t i = 0; i < kColumns.size(); ++i) {
+      const auto& place = places_[i];
+      ahead_.*kColumns[i].member =
+          place ? checked(kColumns[i], static_cast<double>(reader_->value(*place))) : kNotInBoth;
+    }
     if (ahead_.event < previous) {
       throw InputError("{}: event {:.0f} follows event {:.0f}; rows must be in event order", reader_->place(),
                        ahead_.event, previous);
@@ -71,6 +84,7 @@ class Table {
 
   bool leftOut_;
   std::unique_ptr<TableReader> reader_;
+  std::array<std::optional<std::size_t>, kColumns.size()> places_{};
   Row ahead_{};
   std::vector<Row> rows_;
 };

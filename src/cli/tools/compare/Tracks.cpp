@@ -6,14 +6,14 @@
 namespace hitstream::compare {
 namespace {
 
-/// Six-hit ntuplets that differ only in the hit that the table omits have the same key, and are paired in order.
+/// Six-hit ntuplets that differ only in the hit that a CSV table omits have the same key, and are paired in order.
 auto hitsOf(const TrackRow& track) {
-  return std::array{track.hit0, track.hit1, track.hit2, track.hit3, track.hit4, track.hitCount};
+  return std::array{track.hit0, track.hit1, track.hit2, track.hit3, track.hit4, track.hit5, track.hitCount};
 }
 
 std::string nameOfTrack(const TrackRow& track) {
   std::string hits;
-  for (const double hit : {track.hit0, track.hit1, track.hit2, track.hit3, track.hit4}) {
+  for (const double hit : {track.hit0, track.hit1, track.hit2, track.hit3, track.hit4, track.hit5}) {
     if (hit >= 0) hits += fmt::format(" {:.0f}", hit);
   }
   return fmt::format("event {:.0f}, track {:.0f} ({:.0f} hits:{})", track.event, track.track, track.hitCount, hits);
@@ -37,6 +37,7 @@ RowDifference compareParameters(const TrackRow& a, const TrackRow& b, const Opti
   parameter("tip", a.tip, b.tip, &TrackRow::tipVariance);
   parameter("charge/pt", a.charge / a.pt, b.charge / b.pt, &TrackRow::invPtVariance);
   parameter("sinh(eta)", std::sinh(a.eta), std::sinh(b.eta), &TrackRow::cotThetaVariance);
+  parameter("cot_theta", a.cotTheta, b.cotTheta, &TrackRow::cotThetaVariance);
   parameter("zip", a.zip, b.zip, &TrackRow::zipVariance);
   return difference;
 }
@@ -46,6 +47,20 @@ RowDifference compareDetails(const TrackRow& a, const TrackRow& b, const Options
   difference.requireClose("chi2", a.chi2, b.chi2, options.relativeTolerance, kChi2Floor);
   difference.requireClose("cot_theta_var", a.cotThetaVariance, b.cotThetaVariance, options.relativeTolerance);
   difference.requireClose("zip_var", a.zipVariance, b.zipVariance, options.relativeTolerance);
+  // pixeltrack-standalone writes no covariances, so where they are, the transverse variances are sound too.
+  if (a.phiTip == kNotInBoth && b.phiTip == kNotInBoth) return difference;
+  difference.requireClose("phi_var", a.phiVariance, b.phiVariance, options.relativeTolerance);
+  difference.requireClose("tip_var", a.tipVariance, b.tipVariance, options.relativeTolerance);
+  difference.requireClose("inv_pt_var", a.invPtVariance, b.invPtVariance, options.relativeTolerance);
+  using Member = double TrackRow::*;
+  const auto covariance = [&](std::string_view name, Member value, Member first, Member second) {
+    const double off = inSigmas(a.*value - b.*value, a.*first * a.*second, b.*first * b.*second);
+    difference.requireWithin(name, a.*value, b.*value, off, options.relativeTolerance);
+  };
+  covariance("phi_tip_cov", &TrackRow::phiTip, &TrackRow::phiVariance, &TrackRow::tipVariance);
+  covariance("phi_inv_pt_cov", &TrackRow::phiInvPt, &TrackRow::phiVariance, &TrackRow::invPtVariance);
+  covariance("tip_inv_pt_cov", &TrackRow::tipInvPt, &TrackRow::tipVariance, &TrackRow::invPtVariance);
+  covariance("cot_theta_zip_cov", &TrackRow::cotThetaZip, &TrackRow::cotThetaVariance, &TrackRow::zipVariance);
   return difference;
 }
 

@@ -4,7 +4,7 @@
 
 #include "hitstream/cli/tools/Subcommand.h"
 #include "hitstream/cli/tools/inspect/Inspect.h"
-#include "hitstream/results/ResultReader.h"
+#include "hitstream/results/hdf5/ResultReader.h"
 
 namespace hitstream::inspect {
 namespace {

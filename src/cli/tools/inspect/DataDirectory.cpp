@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "hitstream/cli/tools/compare/LineReader.h"
+#include "hitstream/cli/tools/compare/CsvFolder.h"
 #include "hitstream/cli/tools/inspect/Inspect.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/ExpectedCounts.h"
@@ -94,21 +94,15 @@ class DataDirectory {
   }
 
   std::string truth(const char* file) const {
-    compare::LineReader lines(directory_ / file, ',');
-    if (!lines.next() || lines.fields().front() != "event") {
-      throw InputError("{} does not start with a header", (directory_ / file).string());
-    }
-    const std::vector<std::string> header(lines.fields().begin(), lines.fields().end());
+    constexpr std::array kEvent{TextTable::Column{"event", true}};
+    TextTable table(directory_ / file, kEvent);
     std::size_t rows = 0;
-    for (; lines.next(); ++rows) {
-      if (lines.fields().size() != header.size()) {
-        throw InputError("{}: {} fields, where the header has {}", lines.place(), lines.fields().size(), header.size());
-      }
-      const auto event = lines.number<std::size_t>(0, header[0]);
+    for (; compare::nextWholeRow(table); ++rows) {
+      for (std::size_t i = 0; i < table.headings().size(); ++i) table.real64(table.columnAt(i));
+      const std::uint64_t event = table.unsignedInteger(0);
       if (!words_.empty() && (event == 0 || event > words_.size())) {
-        throw InputError("{}: {} has no event {}", lines.place(), kRawFileName, event);
+        table.fail(fmt::format("{} has no event {}", kRawFileName, event));
       }
-      for (std::size_t i = 1; i < header.size(); ++i) lines.number<double>(i, header[i]);
     }
     return fmt::format("{} rows", rows);
   }

@@ -7,15 +7,14 @@
 
 #include "hitstream/base/Coverage.h"
 #include "hitstream/cli/tools/inspect/Inspect.h"
-#include "hitstream/results/ResultReader.h"
 #include "hitstream/results/Tables.h"
+#include "hitstream/results/hdf5/ResultReader.h"
 
 namespace hitstream::inspect {
 namespace fs = std::filesystem;
 
 namespace {
 using results::ResultReader;
-using results::TableInfo;
 
 /// Whole numbers below this are read exactly.
 constexpr double kExactInDouble = 0x1p53;
@@ -23,41 +22,42 @@ constexpr double kExactInDouble = 0x1p53;
 /// Goes through all the columns of a table. A value that is not finite throws InputError.
 class Scan {
  public:
-  Scan(const ResultReader& file, const TableInfo& table)
-      : names_(namesOf(table)), values_(names_.size()), cursor_(file, table.name, names_) {}
+  Scan(const ResultReader& file, const std::string& table) : cursor_(file, table), values_(cursor_.layout().size()) {
+    if (const auto* standard = results::findStandardTable(table)) {
+      for (const ColumnInfo& column : *standard->layout) placeOf(column.name);
+    }
+  }
 
   bool next() {
-    if (!cursor_.read(values_)) return false;
+    if (!cursor_.next()) return false;
     for (std::size_t i = 0; i < values_.size(); ++i) {
-      if (!std::isfinite(values_[i])) fail(fmt::format("{} is {}", names_[i], values_[i]));
+      values_[i] = static_cast<double>(cursor_.value(i));
+      if (!std::isfinite(values_[i])) fail(fmt::format("{} is {}", cursor_.layout()[i].name, values_[i]));
     }
     return true;
   }
 
   /// Follows the current row.
-  const double& operator[](std::string_view column) const {
-    return values_.at(static_cast<std::size_t>(std::ranges::find(names_, column) - names_.begin()));
-  }
+  const double& operator[](std::string_view column) const { return values_[placeOf(column)]; }
 
   std::uint64_t size() const { return cursor_.size(); }
   [[noreturn]] void fail(const std::string& cause) const { throw InputError("{}: {}", cursor_.place(), cause); }
 
  private:
-  static std::vector<std::string_view> namesOf(const TableInfo& table) {
-    std::vector<std::string_view> names(table.columns.size());
-    std::ranges::transform(table.columns, names.begin(), &results::ColumnInfo::name);
-    return names;
+  std::size_t placeOf(std::string_view column) const {
+    const auto place = cursor_.find(column);
+    if (!place) fail(fmt::format("the table does not list the column {}", column));
+    return *place;
   }
 
-  std::vector<std::string_view> names_;
-  std::vector<double> values_;
   results::TableCursor cursor_;
+  std::vector<double> values_;
 };
 
-const TableInfo& eventsTable() { return results::tables().front(); }
+constexpr const char* kEventsTable = "events";
 
 std::string summariseEvents(const ResultReader& file) {
-  Scan events(file, eventsTable());
+  Scan events(file, kEventsTable);
   std::optional<double> first;
   std::uint64_t refused = 0;
   double good = 0;
@@ -80,8 +80,8 @@ std::string summariseEvents(const ResultReader& file) {
 /// The column of the events table that counts the rows of `table`, if there is one.
 std::optional<std::string_view> counterOf(std::string_view table) {
   if (table == "hits") return "clusters";
-  if (table == "digis" || table == "errors") return std::nullopt;
-  return table;
+  if (table == "tracks" || table == "vertices" || table == "clusters") return table;
+  return std::nullopt;
 }
 
 /// Checks that the current track names only hits and a vertex that its event has.
@@ -133,16 +133,15 @@ void checkAgainstEvents(Scan& rows, Scan& events, std::string_view table) {
   if (more) rows.fail(fmt::format("the events table has no place for this row of event {:.0f}", eventOfRow));
 }
 
-std::string summariseTable(const ResultReader& file, const TableInfo& table, bool eventsAreSound) {
-  if (table.optional && !file.has(table.name)) return "not kept";
+std::string summariseTable(const ResultReader& file, const std::string& table, bool eventsAreSound) {
   Scan rows(file, table);
   if (!eventsAreSound) {
     while (rows.next()) {
     }
     return fmt::format("{} rows", rows.size());
   }
-  Scan events(file, eventsTable());
-  checkAgainstEvents(rows, events, table.name);
+  Scan events(file, kEventsTable);
+  checkAgainstEvents(rows, events, table);
   return fmt::format("{} rows, {:.1f} an event", rows.size(),
                      static_cast<double>(rows.size()) / static_cast<double>(std::max<std::uint64_t>(events.size(), 1)));
 }
@@ -182,14 +181,27 @@ void inspectResultFile(const fs::path& path, Findings& findings) {
   if (made.inputChecksum) Findings::note("input checksum", *made.inputChecksum);
   if (made.inputSizes) Findings::note("input sizes", *made.inputSizes);
   Findings::note("covers", describeCoverage(made));
+  if (made.trackQuality) Findings::note("selected", fmt::format("only the {} tracks", *made.trackQuality));
+  if (!file.members().empty()) {
+    Findings::note("joins", fmt::format("{} files, from {}", file.members().size(), file.members().front().string()));
+  }
   std::istringstream checksums(made.conditions);
   for (std::string sum, name; checksums >> sum >> name;) Findings::note(name, "CRC-32 " + sum);
 
-  findings.examine(eventsTable().name, [&] { return summariseEvents(file); });
+  findings.examine(kEventsTable, [&] { return summariseEvents(file); });
   const bool eventsAreSound = findings.faults() == 0;
-  for (const TableInfo& table : results::tables()) {
-    if (&table == &eventsTable()) continue;
-    findings.examine(table.name, [&] { return summariseTable(file, table, eventsAreSound); });
+  const auto examine = [&](const std::string& table) {
+    findings.examine(table, [&] { return summariseTable(file, table, eventsAreSound); });
+  };
+  for (const results::StandardTable& table : std::span(results::standardTables()).subspan(1)) {
+    if (table.optional && !file.has(table.name)) {
+      Findings::note(table.name, "not kept");
+    } else {
+      examine(table.name);
+    }
+  }
+  for (const std::string& table : file.tables()) {
+    if (results::findStandardTable(table) == nullptr) examine(table);
   }
 }
 

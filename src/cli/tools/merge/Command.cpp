@@ -8,7 +8,7 @@
 #include "hitstream/cli/tools/Subcommand.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/results/HistogramRecord.h"
-#include "hitstream/results/ResultReader.h"
+#include "hitstream/results/hdf5/ResultReader.h"
 
 namespace hitstream::merge {
 namespace fs = std::filesystem;

@@ -1,44 +1,51 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <iomanip>
 #include <optional>
+#include <set>
+#include <sstream>
 
+#include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
-#include "hitstream/cli/tools/compare/LineReader.h"
+#include "hitstream/cli/tools/compare/CsvFolder.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
 #include "hitstream/io/OutputFile.h"
-#include "hitstream/phase1/FileNames.h"
 
 namespace hitstream::merge {
 namespace {
 
-/// A table whose first column is the event.
+constexpr std::array kEventFirst{TextTable::Column{"event", true}};
+
+std::filesystem::path tableIn(const std::filesystem::path& folder, const std::string& table) {
+  return compare::CsvFolder(folder).fileOf(table).value_or(folder / (table + ".csv"));
+}
+
+void addCell(std::string& line, std::string_view cell) {
+  if (cell.find_first_of(",\"\n") == std::string_view::npos) {
+    line += cell;
+  } else {
+    line += (std::ostringstream() << std::quoted(cell, '"', '"')).str();
+  }
+  line += ',';
+}
+
 class OpenTable {
  public:
-  explicit OpenTable(const std::filesystem::path& path) : lines_(path, ',') {
-    if (!lines_.next() || lines_.fields().front() != "event") {
-      throw InputError("{} has no header that starts with 'event'", path.string());
-    }
-    header_ = line();
-    columns_ = lines_.fields().size();
+  explicit OpenTable(const std::filesystem::path& path) : table_(path, kEventFirst) {
+    for (const std::string& heading : table_.headings()) addCell(header_, heading);
+    header_.back() = '\n';
     advance();
   }
 
   const std::string& header() const { return header_; }
   /// That of the current row, if there is one.
   std::optional<std::uint64_t> event() const { return event_; }
-  std::string place() const { return lines_.place(); }
+  std::string place() const { return table_.place(); }
 
-  void advance() {
-    event_.reset();
-    if (!lines_.next()) return;
-    if (lines_.fields().size() != columns_) {
-      throw InputError("{}: {} fields, where the header has {}", place(), lines_.fields().size(), columns_);
-    }
-    event_ = lines_.number<std::uint64_t>(0, "the event");
-  }
+  void advance() { event_ = compare::nextWholeRow(table_) ? std::optional(table_.unsignedInteger(0)) : std::nullopt; }
 
   void copy(std::uint64_t first, std::uint64_t last, OutputFile& output) {
     for (; event_ && *event_ <= last; advance()) {
@@ -53,29 +60,33 @@ class OpenTable {
   }
 
  private:
-  std::string line() const { return fmt::format("{}\n", fmt::join(lines_.fields(), ",")); }
-
-  [[noreturn]] void refuse(std::uint64_t event) const {
-    throw InputError("{}: event {} is out of order, or not in {}", place(), event, pixel::kEventsTableName);
+  std::string line() const {
+    std::string text;
+    for (std::size_t i = 0; i < table_.headings().size(); ++i) addCell(text, table_.text(table_.columnAt(i)));
+    text.back() = '\n';
+    return text;
   }
 
-  compare::LineReader lines_;
+  [[noreturn]] void refuse(std::uint64_t event) const {
+    throw InputError("{}: event {} is out of order, or not in events.csv", place(), event);
+  }
+
+  TextTable table_;
   std::string header_;
-  std::size_t columns_ = 0;
   std::optional<std::uint64_t> event_;
 };
 
 Coverage eventsOfFolder(const std::filesystem::path& folder) {
   Coverage covered;
-  for (OpenTable events(folder / pixel::kEventsTableName); const auto event = events.event(); events.advance()) {
+  for (OpenTable events(tableIn(folder, "events")); const auto event = events.event(); events.advance()) {
     if (covered.contains(*event)) throw InputError("{}: event {} is there twice", events.place(), *event);
     covered.add(*event);
   }
   return covered;
 }
 
-void mergeTable(std::span<const Shard> shards, const char* name, OutputFile& output) {
-  const auto pathIn = [&](const Shard& shard) { return std::filesystem::path(shard.path) / name; };
+void mergeTable(std::span<const Shard> shards, const std::string& name, OutputFile& output) {
+  const auto pathIn = [&](const Shard& shard) { return tableIn(shard.path, name); };
   const std::string header = OpenTable(pathIn(shards.front())).header();
   output.write(header);
   const auto open = [&](const Shard& shard) {
@@ -97,11 +108,20 @@ void mergeCsvFolders(const Request& request) {
     throw InputError("--refuseGaps needs to know which events were run, which CSV tables do not say");
   std::vector<std::filesystem::path> read;
   std::vector<Shard> shards;
+  std::set<std::string> tables{"events", "hits", "tracks", "vertices"};
   for (const std::filesystem::path& folder : request.inputs) {
-    for (const char* name : pixel::kCsvFileNames) read.push_back(folder / name);
     shards.push_back({folder, eventsOfFolder(folder)});
+    for (const std::string& table : compare::CsvFolder(folder).tables()) tables.insert(table);
   }
-  for (const char* name : pixel::kCsvFileNames) checkOutputFile(request.output / name, read, request.overwrite);
+  const auto outputOf = [&](const std::string& table) { return request.output / (table + ".csv"); };
+  for (const std::string& table : tables) {
+    for (const std::filesystem::path& folder : request.inputs) {
+      if (!exists(read.emplace_back(tableIn(folder, table)))) {
+        throw InputError("the inputs differ in their tables: there is no {}", read.back().string());
+      }
+    }
+  }
+  for (const std::string& table : tables) checkOutputFile(outputOf(table), read, request.overwrite);
   const Coverage covered = joinCoverage(shards);
   report("Warning: CSV tables record neither their job nor its length, so only their rows are checked for overlaps");
   if (const Coverage gaps = covered.gaps(1, covered.empty() ? 0 : covered.runs().rbegin()->second); !gaps.empty()) {
@@ -110,7 +130,7 @@ void mergeCsvFolders(const Request& request) {
 
   makeDirectory(request.output);
   std::deque<OutputFile> outputs;
-  for (const char* name : pixel::kCsvFileNames) mergeTable(shards, name, outputs.emplace_back(request.output / name));
+  for (const std::string& table : tables) mergeTable(shards, table, outputs.emplace_back(outputOf(table)));
   for (OutputFile& output : outputs) output.commit();
   report("Merged {} folders into {}: events {}", shards.size(), request.output.string(), covered.brief());
 }

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "hitstream/base/Error.h"
 #include "hitstream/base/Log.h"
-#include "hitstream/cli/tools/compare/CsvFolder.h"
-#include "hitstream/cli/tools/compare/LineReader.h"
+#include "hitstream/cli/tools/compare/HistogramFile.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
 #include "hitstream/io/OutputFile.h"
@@ -10,31 +10,14 @@
 
 namespace hitstream::merge {
 namespace {
+using compare::Histogram;
 using results::HistogramRecord;
 
-struct HistogramLine {
-  /// The name, the number of bins and the limits, as they are written.
-  std::string head;
-  std::vector<std::int64_t> bins;
-};
-using HistogramLines = std::vector<HistogramLine>;
-
-HistogramLines readHistogramLines(const std::filesystem::path& path) {
-  HistogramLines histograms;
-  for (compare::LineReader lines(path, ' '); lines.next();) {
-    std::vector<std::int64_t> bins = compare::parseHistogram(lines).bins;
-    const auto head = std::span(lines.fields()).first(lines.fields().size() - bins.size());
-    histograms.push_back({fmt::to_string(fmt::join(head, " ")), std::move(bins)});
-  }
-  if (histograms.empty()) throw InputError("{} is empty: it has no histogram", path.string());
-  return histograms;
-}
-
 std::string sumOfHistograms(const std::vector<std::filesystem::path>& paths) {
-  HistogramLines sums = readHistogramLines(paths.front());
+  std::vector<Histogram> sums = compare::HistogramFile(paths.front()).histograms;
   for (const std::filesystem::path& path : std::span(paths).subspan(1)) {
-    const HistogramLines more = readHistogramLines(path);
-    const auto [ours, theirs] = std::ranges::mismatch(sums, more, {}, &HistogramLine::head, &HistogramLine::head);
+    const std::vector<Histogram> more = compare::HistogramFile(path).histograms;
+    const auto [ours, theirs] = std::ranges::mismatch(sums, more, {}, &Histogram::head, &Histogram::head);
     if (ours != sums.end() || theirs != more.end()) {
       throw InputError("{} and {} differ in their histograms: '{}' against '{}'", paths.front().string(), path.string(),
                        ours != sums.end() ? ours->head : "no more", theirs != more.end() ? theirs->head : "no more");
@@ -48,7 +31,7 @@ std::string sumOfHistograms(const std::vector<std::filesystem::path>& paths) {
     }
   }
   std::string text;
-  for (const HistogramLine& sum : sums) text += fmt::format("{} {}\n", sum.head, fmt::join(sum.bins, " "));
+  for (const Histogram& sum : sums) text += fmt::format("{} {}\n", sum.head, fmt::join(sum.bins, " "));
   return text;
 }
 

@@ -2,28 +2,21 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
-#include "hitstream/results/ResultReader.h"
-#include "hitstream/results/ResultWriter.h"
+#include "hitstream/results/hdf5/ResultReader.h"
+#include "hitstream/results/hdf5/ResultWriter.h"
 
 namespace hitstream::merge {
 namespace {
+using results::Contents;
 using results::EventCursor;
 using results::ResultReader;
 using results::ResultWriter;
 
-ResultWriter::Contents contentsOf(const ResultReader& file) {
-  ResultWriter::Contents contents{};
-  std::ranges::transform(results::tables(), contents.begin(),
-                         [&](const results::TableInfo& table) { return !table.optional || file.has(table.name); });
-  return contents;
-}
-
-void checkSameTables(const std::string& a, const ResultWriter::Contents& ofA, const std::string& b,
-                     const ResultWriter::Contents& ofB) {
-  for (std::size_t i = 0; i < ofA.size(); ++i) {
-    if (ofA[i] == ofB[i]) continue;
-    throw InputError("{} and {} differ in their tables: only {} keeps {}", a, b, ofA[i] ? a : b,
-                     results::tables()[i].name);
+void checkSameTables(const std::string& a, const Contents& ofA, const std::string& b, const Contents& ofB) {
+  for (const results::TableInfo& table : ofA) {
+    const auto other = std::ranges::find(ofB, table.name, &results::TableInfo::name);
+    if (other == ofB.end()) throw InputError("{} and {} differ in their tables: only {} keeps {}", a, b, a, table.name);
+    if (other->columns != table.columns) throw InputError("{} and {} differ in the columns of {}", a, b, table.name);
   }
 }
 
@@ -43,7 +36,8 @@ struct OpenResults {
   void copy(std::uint64_t first, std::uint64_t last, ResultWriter& writer) {
     for (auto number = events.next(); number && *number <= last; number = events.next()) {
       if (*number < first) refuse(*number);
-      writer.append(events.take());
+      results::StoredEvent event = events.take();
+      writer.append(event);
       first = *number + 1;
     }
   }
@@ -65,11 +59,14 @@ struct OpenResults {
 
 void mergeResultFiles(const Request& request) {
   checkOutputFile(request.output, request.inputs, request.overwrite);
-  const auto contents = contentsOf(ResultReader(request.inputs.front()));
+  const Contents contents = EventCursor(ResultReader(request.inputs.front())).contents();
   std::vector<Shard> shards;
   for (const std::filesystem::path& path : request.inputs) {
     const ResultReader file(path);
-    checkSameTables(request.inputs.front(), contents, path, contentsOf(file));
+    checkOutputFile(request.output, file.members(), request.overwrite);
+    const Contents own = EventCursor(file).contents();
+    checkSameTables(request.inputs.front(), contents, path, own);
+    checkSameTables(path, own, request.inputs.front(), contents);
     shards.push_back({path, coverageOf(file, path), file.provenance()});
   }
   const results::Provenance whole = joinProvenance(shards);
@@ -80,7 +77,8 @@ void mergeResultFiles(const Request& request) {
       shards, [](const Shard& shard) { return std::make_unique<OpenResults>(shard); },
       [&](OpenResults& file, std::uint64_t first, std::uint64_t last) { file.copy(first, last, writer); },
       [](OpenResults& file) { file.close(); });
-  writer.commit(whole);
+  writer.close(whole);
+  writer.publish();
   report("Merged {} files into {}: events {}", shards.size(), request.output.string(), joinCoverage(shards).brief());
 }
 

@@ -34,10 +34,10 @@ std::vector<std::string> headedLines(const std::string& text) {
 /// Without the path of a table of hits, where a checksum stands for that.
 std::vector<std::string> jobLines(const Provenance& made) {
   std::vector<std::string> lines = headedLines(made.job);
-  const auto type =
-      std::ranges::find_if(lines, [](const auto& line) { return line.ends_with(Provenance::kHitsSource); });
-  if (type == lines.end() || !made.inputChecksum) return lines;
-  const std::string path = type->substr(0, type->size() - Provenance::kHitsSource.size()) + "file = ";
+  const auto giver =
+      std::ranges::find_if(lines, [](const auto& line) { return line.find("] outputs.hits = ") != std::string::npos; });
+  if (giver == lines.end() || !made.isFromHits()) return lines;
+  const std::string path = giver->substr(0, giver->find("outputs.hits = ")) + "file = ";
   std::erase_if(lines, [&](const std::string& line) { return line.starts_with(path); });
   return lines;
 }
@@ -53,6 +53,9 @@ void checkLines(const Shard& a, const Shard& b, std::string_view what, const std
 void checkSameJob(const Shard& a, const Shard& b) {
   if (a.made.release != b.made.release) {
     refuseDifference(a, b, "the release that wrote them", a.made.release, b.made.release);
+  }
+  if (a.made.trackQuality != b.made.trackQuality) {
+    refuseDifference(a, b, "their tracks", a.made.trackQuality.value_or("all"), b.made.trackQuality.value_or("all"));
   }
   checkLines(a, b, "their jobs", jobLines(a.made), jobLines(b.made));
   checkLines(a, b, "their conditions", headedLines(a.made.conditions), headedLines(b.made.conditions));

@@ -14,8 +14,11 @@
 
 namespace hitstream::results {
 
-/// Rows are written and read this many at a time. The last chunk of a column takes its full size in the file.
-inline constexpr hsize_t kChunkRows = 16384;
+/// Rows are written and read this many at a time.
+inline constexpr hsize_t kChunkRows = 65536;
+
+/// Of a file that joins a series: a line for each member, with the events that it covers, a space and its name.
+inline constexpr const char* kMembersAttribute = "members";
 
 /// Owns an HDF5 object of any kind.
 class Handle {
@@ -56,6 +59,8 @@ class Hdf5 {
 
   /// For a file that nobody else writes, and whose chunks are each touched once.
   Handle fileAccess() const;
+  /// Properties for a new object that leave the time out of the file.
+  Handle timeless(hid_t kind) const;
   /// A list of `size` values.
   Handle space(hsize_t size) const;
   /// `size` rows of a column, from `first` on.

@@ -1,4 +1,4 @@
-#include "hitstream/results/Hdf5.h"
+#include "hitstream/results/hdf5/Hdf5.h"
 
 #include <memory>
 #include <string_view>
@@ -55,6 +55,12 @@ Handle Hdf5::fileAccess() const {
   return access;
 }
 
+Handle Hdf5::timeless(hid_t kind) const {
+  Handle properties = own(H5Pcreate(kind));
+  check(H5Pset_obj_track_times(properties, false));
+  return properties;
+}
+
 Handle Hdf5::space(hsize_t size) const { return own(H5Screate_simple(1, &size, nullptr)); }
 
 Handle Hdf5::selectRows(hid_t column, hsize_t first, hsize_t size) const {
@@ -65,6 +71,7 @@ Handle Hdf5::selectRows(hid_t column, hsize_t first, hsize_t size) const {
 
 hid_t Hdf5::typeOf(ColumnType type) {
   if (type == ColumnType::Float32) return H5T_IEEE_F32LE;
+  if (type == ColumnType::Float64) return H5T_IEEE_F64LE;
   return type == ColumnType::Int64 ? H5T_STD_I64LE : H5T_STD_I32LE;
 }
 

@@ -1,0 +1,85 @@
+#include "hitstream/results/TableModule.h"
+
+#include <algorithm>
+#include <sstream>
+
+namespace hitstream::results {
+
+TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(std::move(tables)) {
+  if (keep == Keep::ByParameter) {
+    std::istringstream list(parameter<std::string>(
+        "keep", "", {"further tables, with commas: hits, clusters, digis, errors, or any product with columns"}));
+    for (std::string name; std::getline(list >> std::ws, name, ',');) {
+      names_.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
+    }
+  }
+  std::ranges::sort(names_, comesBefore);
+  names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
+  const auto has = [&](const char* table) { return std::ranges::count(names_, table) != 0; };
+
+  const bool needsTracks = has("events") || has("tracks");
+  const bool loose = needsTracks && parameter<std::string>("quality", "all", aboutQuality()) == "loose";
+  // EventCounts are taken from all the tracks, which would then cross the link.
+  if (loose || (has("clusters") && !has("events"))) {
+    clusterCounts_.emplace(input("clusters"));
+  } else if (has("events")) {
+    counts_.emplace(input("counts"));
+  }
+  if (loose) looseTracks_.emplace(input("tracks"));
+  if (needsTracks && !loose) tracks_.emplace(input("tracks"));
+  if (needsTracks || has("vertices")) vertices_.emplace(input("vertices"));
+  if (has("hits")) hits_.emplace(input("hits"));
+  if (has("clusters")) clusters_.emplace(input("clusters"));
+  if (has("digis") || has("errors")) digis_.emplace(input("digis"));
+  if (has("errors")) fragmentErrors_.emplace(input("fragmentErrors"));
+  for (const std::string& name : names_) {
+    if (const StandardTable* table = findStandardTable(name)) {
+      standard_.push_back(table);
+    } else {
+      others_.emplace_back(input(name));
+    }
+  }
+}
+
+Contents TableModule::contents() const {
+  Contents contents;
+  for (const StandardTable* table : standard_) contents.push_back(TableInfo::of(table->name, *table->layout));
+  for (const Reads<Table>& table : others_) {
+    const Port& port = table.port();
+    if (port.layout == nullptr) throw InputError("the table '{}' does not declare its columns", port.label);
+    contents.push_back(TableInfo::of(port.name, *port.layout));
+  }
+  return contents;
+}
+
+std::vector<Table> TableModule::tablesOf(Step& step) const {
+  EventProducts event;
+  if (counts_) event.counts = step.get(*counts_);
+  if (clusterCounts_) {
+    const pixel::ClusterCounts found = (*step.get(*clusterCounts_))[0];
+    event.counts = {found.modules, found.digis, found.clusters};
+  }
+  if (tracks_) event.tracks = &*step.get(*tracks_);
+  if (looseTracks_) {
+    event.tracks = &step.get(*looseTracks_)->tracks;
+    event.trackNumbers = &step.get(*looseTracks_)->numbers;
+  }
+  if (vertices_) event.vertices = &*step.get(*vertices_);
+  if (hits_) event.hits = &*step.get(*hits_);
+  if (clusters_) event.clusters = &*step.get(*clusters_);
+  if (digis_) event.digis = &*step.get(*digis_);
+  if (fragmentErrors_) event.fragmentErrors = &step.get(*fragmentErrors_);
+
+  std::vector<Table> tables;
+  tables.reserve(names_.size());
+  for (const StandardTable* table : standard_) tables.push_back(table->rowsOf(event));
+  for (const Reads<Table>& table : others_) tables.push_back(step.get(table));
+  return tables;
+}
+
+std::vector<Table> TableModule::tablesOf(Skipped why) {
+  if (why == Skipped::Rejected) return {};
+  return {standardTables().front().rowsOf({pixel::EventStatusCode::Refused})};
+}
+
+}  // namespace hitstream::results

@@ -1,133 +1,77 @@
+#include <algorithm>
+#include <array>
 #include <mutex>
 #include <vector>
 
+#include "FillHistograms.h"
 #include "Modules.h"
 #include "hitstream/base/Coverage.h"
 #include "hitstream/base/Histogram.h"
 #include "hitstream/framework/state/Accumulator.h"
 #include "hitstream/io/OutputFile.h"
-#include "hitstream/phase1/Clusters.h"
-#include "hitstream/phase1/Digis.h"
+#include "hitstream/kernel/Team.h"
 #include "hitstream/results/HistogramRecord.h"
-#include "hitstream/tracker/Tracks.h"
-#include "hitstream/tracker/Vertices.h"
 
 namespace hitstream::pixel {
 namespace {
 
-/// The reference's histograms, booked in the order of the file.
-struct Book {
-  /// Returns its place in `all`.
-  std::size_t book(const char* name, unsigned bins, float low, float high) {
-    all.emplace_back(name, bins, low, high);
-    return all.size() - 1;
+/// The reference's histograms, in the order of the file.
+struct Booking {
+  Axis book(const char* name, unsigned bins, float low, float high) {
+    const Axis axis{std::exchange(counters, counters + bins + Axis::kBeyondBins), bins, low, high};
+    if (counters > FillHistograms::kMostCounters) throw Error("the kernel has no room for the histogram {}", name);
+    all.emplace_back(name, axis);
+    return axis;
   }
 
+  std::uint32_t counters = 0;
+  std::vector<std::pair<const char*, Axis>> all;
+  Axes axes{
+      .clusterN = book("cluster_n", 200, 5000, 25000),
+      .clusterPerModuleN = book("cluster_per_module_n", 110, 0, 110),
+      .digiAdc = book("digi_adc", 250, 0, 50000),
+      .digiN = book("digi_n", 100, 0, 100000),
+      .hitCharge = book("hit_charge", 400, 0, 4e6),
+      .hitGr = book("hit_gr", 200, 0, 20),
+      .hitGx = book("hit_gx", 200, -20, 20),
+      .hitGy = book("hit_gy", 200, -20, 20),
+      .hitGz = book("hit_gz", 600, -60, 60),
+      .hitLex = book("hit_lex", 100, 0, 5e-5F),
+      .hitLey = book("hit_ley", 100, 0, 1e-4F),
+      .hitLx = book("hit_lx", 200, -1, 1),
+      .hitLy = book("hit_ly", 800, -4, 4),
+      .hitN = book("hit_n", 200, 5000, 25000),
+      .hitSizeX = book("hit_sizex", 800, 0, 800),
+      .hitSizeY = book("hit_sizey", 800, 0, 800),
+      .moduleN = book("module_n", 100, 1500, 2000),
+      .trackChi2 = book("track_chi2", 100, 0, 40),
+      .trackEta = book("track_eta", 100, -3, 3),
+      .trackN = book("track_n", 150, 0, 15000),
+      .trackHits = book("track_nhits", 3, 3, 6),
+      .trackPhi = book("track_phi", 100, -3.15F, 3.15F),
+      .trackPt = book("track_pt", 400, 0, 400),
+      .trackQuality = book("track_quality", 6, 0, 6),
+      .trackTip = book("track_tip", 100, -1, 1),
+      .trackTipZoom = book("track_tip_zoom", 100, -0.05F, 0.05F),
+      .trackZip = book("track_zip", 100, -15, 15),
+      .trackZipZoom = book("track_zip_zoom", 100, -0.1F, 0.1F),
+      .vertexChi2 = book("vertex_chi2", 100, 0, 40),
+      .vertexN = book("vertex_n", 60, 0, 60),
+      .vertexNdof = book("vertex_ndof", 170, 0, 170),
+      .vertexPt2 = book("vertex_pt2", 100, 0, 4000),
+      .vertexZ = book("vertex_z", 100, -15, 15),
+  };
+};
+
+struct Book {
   void operator+=(const Book& other) {
     events += other.events;
-    for (std::size_t i = 0; i < all.size(); ++i) all[i] += other.all[i];
-  }
-
-  template <class F>
-  void visit(F&& f) {
-    f(events, all);
-  }
-
-  void fill(const Digis& digis, const Clusters& clusters) {
-    const ClusterCounts counts = clusters.counts[0];
-    all[moduleN].fill(counts.modules);
-    all[digiN].fill(counts.digis);
-    all[clusterN].fill(counts.clusters);
-    for (const Digi& digi : digis.digis) all[digiAdc].fill(digi.charge);
-    // As in the reference, these are the first modules by index, not those that have data.
-    for (std::uint32_t i = 0; i < counts.modules; ++i) {
-      all[clusterPerModuleN].fill(clusters.moduleStart[i + 1] - clusters.moduleStart[i]);
-    }
-  }
-
-  void fill(const Hits& hits) {
-    all[hitN].fill(hits.size());
-    for (std::uint32_t i = 0; i < hits.size(); ++i) {
-      all[hitCharge].fill(hits.charges[i]);
-      all[hitGr].fill(hits.positions[i].r);
-      all[hitGx].fill(hits.positions[i].x);
-      all[hitGy].fill(hits.positions[i].y);
-      all[hitGz].fill(hits.positions[i].z);
-      all[hitLex].fill(hits.locals[i].varianceX);
-      all[hitLey].fill(hits.locals[i].varianceY);
-      all[hitLx].fill(hits.locals[i].x);
-      all[hitLy].fill(hits.locals[i].y);
-      all[hitSizeX].fill(hits.shapes[i].sizeX);
-      all[hitSizeY].fill(hits.shapes[i].sizeY);
-    }
-  }
-
-  void fill(const Tracks& tracks) {
-    std::uint32_t loose = 0;
-    for (std::uint32_t i = 0; i < tracks.size(); ++i) {
-      if (tracks.quality(i) < Quality::Loose) continue;
-      ++loose;
-      const TrackFit fit = tracks.fit(i);
-      all[trackChi2].fill(fit.chi2);
-      all[trackEta].fill(fit.eta);
-      all[trackHits].fill(tracks.ntuplets[i].size());
-      all[trackPhi].fill(fit.phi);
-      all[trackPt].fill(fit.pt());
-      all[trackQuality].fill(static_cast<int>(tracks.quality(i)));
-      all[trackTip].fill(fit.tip);
-      all[trackTipZoom].fill(fit.tip);
-      all[trackZip].fill(fit.zip);
-      all[trackZipZoom].fill(fit.zip);
-    }
-    all[trackN].fill(loose);
-  }
-
-  void fill(const Vertices& vertices) {
-    all[vertexN].fill(vertices.size());
-    for (const Vertex& vertex : vertices.vertices) {
-      all[vertexChi2].fill(vertex.chi2);
-      all[vertexNdof].fill(vertex.ndof);
-      all[vertexPt2].fill(vertex.sumPt2);
-      all[vertexZ].fill(vertex.z);
-    }
+    std::ranges::transform(counters, other.counters, counters.begin(), std::plus{});
   }
 
   /// Refused and rejected ones included.
   std::int64_t events = 0;
-  std::vector<Histogram> all;
-  std::size_t clusterN = book("cluster_n", 200, 5000, 25000);
-  std::size_t clusterPerModuleN = book("cluster_per_module_n", 110, 0, 110);
-  std::size_t digiAdc = book("digi_adc", 250, 0, 50000);
-  std::size_t digiN = book("digi_n", 100, 0, 100000);
-  std::size_t hitCharge = book("hit_charge", 400, 0, 4e6);
-  std::size_t hitGr = book("hit_gr", 200, 0, 20);
-  std::size_t hitGx = book("hit_gx", 200, -20, 20);
-  std::size_t hitGy = book("hit_gy", 200, -20, 20);
-  std::size_t hitGz = book("hit_gz", 600, -60, 60);
-  std::size_t hitLex = book("hit_lex", 100, 0, 5e-5F);
-  std::size_t hitLey = book("hit_ley", 100, 0, 1e-4F);
-  std::size_t hitLx = book("hit_lx", 200, -1, 1);
-  std::size_t hitLy = book("hit_ly", 800, -4, 4);
-  std::size_t hitN = book("hit_n", 200, 5000, 25000);
-  std::size_t hitSizeX = book("hit_sizex", 800, 0, 800);
-  std::size_t hitSizeY = book("hit_sizey", 800, 0, 800);
-  std::size_t moduleN = book("module_n", 100, 1500, 2000);
-  std::size_t trackChi2 = book("track_chi2", 100, 0, 40);
-  std::size_t trackEta = book("track_eta", 100, -3, 3);
-  std::size_t trackN = book("track_n", 150, 0, 15000);
-  std::size_t trackHits = book("track_nhits", 3, 3, 6);
-  std::size_t trackPhi = book("track_phi", 100, -3.15F, 3.15F);
-  std::size_t trackPt = book("track_pt", 400, 0, 400);
-  std::size_t trackQuality = book("track_quality", 6, 0, 6);
-  std::size_t trackTip = book("track_tip", 100, -1, 1);
-  std::size_t trackTipZoom = book("track_tip_zoom", 100, -0.05F, 0.05F);
-  std::size_t trackZip = book("track_zip", 100, -15, 15);
-  std::size_t trackZipZoom = book("track_zip_zoom", 100, -0.1F, 0.1F);
-  std::size_t vertexChi2 = book("vertex_chi2", 100, 0, 40);
-  std::size_t vertexN = book("vertex_n", 60, 0, 60);
-  std::size_t vertexNdof = book("vertex_ndof", 170, 0, 170);
-  std::size_t vertexPt2 = book("vertex_pt2", 100, 0, 4000);
-  std::size_t vertexZ = book("vertex_z", 100, -15, 15);
+  std::array<std::uint64_t, FillHistograms::kMostCounters> counters{};
 };
 
 class Histograms : public Accumulator<Book> {
@@ -149,13 +93,20 @@ class Histograms : public Accumulator<Book> {
     record_.made = results::Provenance::of(job_.job, job_.data, job_.inputs);
   }
 
-  void produce(Step& step) const {
+  Pending<Span<std::uint32_t>> acquire(Step& step) const {
+    const Span<std::uint32_t> counters = step.allocate<std::uint32_t>(booking_.counters);
+    step.launch(Blocks{1}, FillHistograms{booking_.axes, step.get(digis_), step.get(clusters_), step.get(hits_),
+                                          step.get(tracks_), step.get(vertices_), counters});
+    return step.download(counters);
+  }
+
+  void produce(Step& step, Arrived<Span<std::uint32_t>> counters) const {
+    for (const auto& [name, axis] : booking_.all) {
+      if ((*counters)[axis.first + axis.bins + 2] != 0) throw Error("the histogram {} was given NaN", name);
+    }
     cover(step);
-    Book& book = sum(step);
-    book.fill(*step.get(digis_), *step.get(clusters_));
-    book.fill(*step.get(hits_));
-    book.fill(*step.get(tracks_));
-    book.fill(*step.get(vertices_));
+    auto& sums = sum(step).counters;
+    std::transform(counters->begin(), counters->end(), sums.begin(), sums.begin(), std::plus{});
   }
 
   void skip(Step& step, Skipped /*why*/) const { cover(step); }
@@ -178,7 +129,12 @@ class Histograms : public Accumulator<Book> {
   void finish(const JobEnd& end) override {
     const Book book = total();
     std::string text;
-    for (const Histogram& histogram : book.all) text += histogram.line();
+    for (const auto& [name, axis] : booking_.all) {
+      Histogram histogram(name, axis.bins, axis.low, axis.high);
+      const std::uint64_t* counted = &book.counters.at(axis.first);
+      histogram.visit([&](auto& counts) { std::copy_n(counted, counts.size(), counts.begin()); });
+      text += histogram.line();
+    }
     record_.made.complete(inputIdentityOf(source()), divided() ? coveredByRanges_ : covered_, end.interrupted);
     record_.countedEvents = book.events;
     record_.writeWith(path_, text);
@@ -191,14 +147,15 @@ class Histograms : public Accumulator<Book> {
     covered_.add(step.event().number);
   }
 
-  Reads<Arrived<Digis>> digis_ = input("digis");
-  Reads<Arrived<Clusters>> clusters_ = input("clusters");
-  Reads<Arrived<Hits>> hits_ = input("hits");
-  Reads<Arrived<Tracks>> tracks_ = input("tracks");
-  Reads<Arrived<Vertices>> vertices_ = input("vertices");
+  Reads<Digis> digis_ = input("digis");
+  Reads<Clusters> clusters_ = input("clusters");
+  Reads<Hits> hits_ = input("hits");
+  Reads<Tracks> tracks_ = input("tracks");
+  Reads<Vertices> vertices_ = input("vertices");
   std::string path_ = parameter<std::string>("file", "histograms.txt", incidental({"the file to write"}));
   JobRecord job_ = jobRecord();
 
+  Booking booking_;
   bool writes_ = true;
   results::HistogramRecord record_;
   mutable std::mutex mutex_;
@@ -208,6 +165,8 @@ class Histograms : public Accumulator<Book> {
 };
 
 }  // namespace
+
+void FillHistograms::onHost(const KernelContext& /*context*/) const { run(HostTeam{}, result.data()); }
 
 void addHistograms(Registry& registry) {
   registry.add<Histograms>("Histograms", "fills the reference's histograms, and writes them as text");

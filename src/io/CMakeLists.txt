@@ -8,5 +8,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/Text.cmake)
 hitstream_layer(io
   SOURCES ByteSource.cpp Draft.cpp InputStream.cpp OutputFile.cpp Prefetcher.cpp
     TextLines.cpp TextTable.cpp detail/CsvRow.cpp
+    detail/FramesAhead.cpp
   USES Hitstream::base
   PRIVATE_USES hitstream_text hitstream_zstd ZLIB::ZLIB)

@@ -12,13 +12,13 @@
 
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Error.h"
+#include "hitstream/io/detail/FramesAhead.h"
 
 namespace hitstream {
 namespace {
 
-constexpr std::size_t kMagicBytes = sizeof(std::uint32_t);
-/// Also the most that Linux lets any user give a pipe.
-constexpr int kStoredBufferBytes = 1 << 20;
+/// The most that Linux lets any user give a pipe.
+constexpr int kPipeBytes = 1 << 20;
 constexpr int kCancelCheckMilliseconds = 20;
 
 std::string causeOf(int error) { return std::generic_category().message(error); }
@@ -38,13 +38,13 @@ InputStream::Descriptor::Descriptor(const std::string& path)
 
 InputStream::Descriptor::~Descriptor() { close(number); }
 
-InputStream::InputStream(const std::string& path, const std::atomic<bool>* cancel)
-    : file_(path), cancel_(cancel), buffer_(kMagicBytes), decoder_(nullptr, ZSTD_freeDCtx) {
+InputStream::InputStream(const std::string& path, const std::atomic<bool>* cancel, unsigned threads)
+    : file_(path), cancel_(cancel), threads_(threads), decoder_(nullptr, ZSTD_freeDCtx) {
   struct stat status{};
   pipe_ = path == kStandardInput || fstat(file_.number, &status) != 0 || !S_ISREG(status.st_mode);
   // Both hints may fail, at no cost but speed.
   if (pipe_) {
-    fcntl(file_.number, F_SETPIPE_SZ, kStoredBufferBytes);
+    fcntl(file_.number, F_SETPIPE_SZ, kPipeBytes);
     return;
   }
   posix_fadvise(file_.number, 0, 0, POSIX_FADV_SEQUENTIAL);
@@ -65,14 +65,20 @@ bool InputStream::isPipe(const std::string& path) {
 }
 
 void InputStream::recognise() {
-  while (filled_ < kMagicBytes) {
-    const std::size_t got = fetch(std::span(buffer_).subspan(filled_));
+  while (filled_ < magic_.size()) {
+    const std::size_t got = fetch(std::span(magic_).subspan(filled_));
     if (got == 0) break;
     filled_ += got;
   }
   recognised_ = true;
-  if (filled_ < kMagicBytes || !startsLikeZstd(loadUnaligned<std::uint32_t>(buffer_.data()))) return;
-  buffer_.resize(kStoredBufferBytes);
+  if (filled_ < magic_.size() || !startsLikeZstd(loadUnaligned<std::uint32_t>(magic_.data()))) return;
+  const auto fetchStored = [this](std::span<std::byte> into,
+                                  std::optional<int> patience) -> std::optional<std::size_t> {
+    pollfd request{file_.number, POLLIN, 0};
+    if (pipe_ && patience && poll(&request, 1, *patience) <= 0) return std::nullopt;
+    return fetch(into);
+  };
+  stored_ = std::make_unique<detail::FramesAhead>(fetchStored, magic_, threads_);
   decoder_.reset(ZSTD_createDCtx());
   if (!decoder_) throw std::bad_alloc();
 }
@@ -89,16 +95,16 @@ void InputStream::waitForPipe() const {
 
 std::size_t InputStream::fetch(std::span<std::byte> into) {
   if (!pipe_) {
-    into = into.first(std::min<std::uint64_t>(into.size(), size_ - std::min(size_, done_.stored)));
-    readStored(done_.stored, into);
-    done_.stored += into.size();
+    into = into.first(std::min<std::uint64_t>(into.size(), size_ - std::min(size_, fetched_)));
+    readStored(fetched_, into);
+    fetched_ += into.size();
     return into.size();
   }
   while (true) {
     waitForPipe();
     const ssize_t got = ::read(file_.number, into.data(), into.size());
     if (got >= 0) {
-      done_.stored += static_cast<std::size_t>(got);
+      fetched_ += static_cast<std::size_t>(got);
       return static_cast<std::size_t>(got);
     }
     if (errno != EINTR && errno != EAGAIN) throw InputError("cannot read on: {}", causeOf(errno));
@@ -121,48 +127,68 @@ std::size_t InputStream::read(std::span<std::byte> into) {
   if (compressed()) return decompress(into);
   if (used_ == filled_) return fetch(into);
   const std::size_t size = std::min(into.size(), filled_ - used_);
-  std::memcpy(into.data(), &buffer_[used_], size);
+  std::memcpy(into.data(), &magic_[used_], size);
   used_ += size;
   return size;
+}
+
+bool InputStream::takeFrame() {
+  const auto frame = inSmallFrames_ ? stored_->take() : std::nullopt;
+  if (!frame) return false;
+  if (frames_ != nullptr) frames_->push_back(done_);
+  ready_ = frame->plain;
+  done_ = {done_.stored + frame->storedSize, done_.plain + ready_.size()};
+  checked_ = done_.plain;
+  return true;
 }
 
 // A call that fails does not tell what it has written. So each gets one block at most, and none while the last is
 // still being given out: the blocks before a damaged one are then not lost with it.
 std::size_t InputStream::decompress(std::span<std::byte> into) {
-  while (true) {
-    if (used_ == filled_ && !mayHoldOutput_) {
-      filled_ = fetch(buffer_);
-      used_ = 0;
-      if (filled_ == 0 && wanted_ == 0) return 0;
-      endedInFrame_ = filled_ == 0;
-      if (endedInFrame_)
-        throw InputError("the input is cut: it ends within a zstd frame, after {} bytes", done_.stored);
+  while (ready_.empty()) {
+    if (wanted_ == 0 && takeFrame()) continue;
+    const std::span<const std::byte> stored = mayHoldOutput_ ? std::span<const std::byte>() : stored_->peek();
+    if (stored.empty() && !mayHoldOutput_) {
+      if (wanted_ == 0) return 0;
+      endedInFrame_ = true;
+      throw InputError("the input is cut: it ends within a zstd frame, after {} bytes", done_.stored);
     }
-    const std::uint64_t stored = done_.stored - (filled_ - used_);
-    if (wanted_ == 0 && frames_ != nullptr) frames_->push_back({stored, done_.plain});
-    const std::size_t offered = mayHoldOutput_ ? 0 : std::min(filled_ - used_, std::max<std::size_t>(wanted_, 1));
-    ZSTD_inBuffer in{buffer_.data() + used_, offered, 0};
+    if (wanted_ == 0) frame_ = done_;
+    if (wanted_ == 0 && frames_ != nullptr) frames_->push_back(done_);
+    ZSTD_inBuffer in{stored.data(), std::min(stored.size(), std::max<std::size_t>(wanted_, 1)), 0};
     ZSTD_outBuffer out{into.data(), into.size(), 0};
     const std::size_t result = ZSTD_decompressStream(decoder_.get(), &out, &in);
     if (ZSTD_isError(result) != 0) {
-      throw InputError("zstd cannot decompress it after {} compressed bytes: {}", stored, ZSTD_getErrorName(result));
+      throw InputError("zstd cannot decompress it after {} compressed bytes: {}", done_.stored,
+                       ZSTD_getErrorName(result));
     }
     wanted_ = result;
     mayHoldOutput_ = result != 0 && out.pos == out.size;
-    used_ += in.pos;
-    done_.plain += out.pos;
-    if (result == 0) checked_ = done_.plain;
+    stored_->consume(in.pos);
+    done_ = {done_.stored + in.pos, done_.plain + out.pos};
+    if (result == 0) {
+      checked_ = done_.plain;
+      const std::uint64_t size = done_.plain - frame_.plain;
+      if (size != 0) inSmallFrames_ = threads_ > 1 && size < detail::FramesAhead::kLargestFrame;
+    }
     if (out.pos != 0) return out.pos;
   }
+  const std::size_t size = std::min(into.size(), ready_.size());
+  std::ranges::copy(ready_.first(size), into.begin());
+  ready_ = ready_.subspan(size);
+  return size;
 }
 
 void InputStream::restart(FrameStart frame) {
   ZSTD_DCtx_reset(decoder_.get(), ZSTD_reset_session_only);
+  stored_->clear();
+  ready_ = {};
+  fetched_ = frame.stored;
   done_ = frame;
   checked_ = frame.plain;
-  endedInFrame_ = false;
-  used_ = filled_ = wanted_ = 0;
-  mayHoldOutput_ = false;
+  wanted_ = 0;
+  // A job that jumps about may want only one frame of each place.
+  endedInFrame_ = mayHoldOutput_ = inSmallFrames_ = false;
 }
 
 }  // namespace hitstream

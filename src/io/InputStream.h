@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +14,10 @@
 struct ZSTD_DCtx_s;  // NOLINT(readability-identifier-naming)
 
 namespace hitstream {
+
+namespace detail {
+class FramesAhead;
+}
 
 /// The path that stands for standard input.
 inline constexpr std::string_view kStandardInput = "-";
@@ -28,8 +34,9 @@ struct FrameStart {
 /// The bytes of a file or a pipe, decompressed if they start like zstd. Reading throws InputError with only the cause.
 class InputStream {
  public:
-  /// Does not wait for a pipe. Without `cancel`, a signal ends a wait with an InputError.
-  explicit InputStream(const std::string& path, const std::atomic<bool>* cancel = nullptr);
+  /// Does not wait for a pipe. Without `cancel`, a signal ends a wait with an InputError. With several `threads`,
+  /// that many decompress the frames of a zstd input side by side.
+  explicit InputStream(const std::string& path, const std::atomic<bool>* cancel = nullptr, unsigned threads = 1);
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
   ~InputStream();
@@ -71,19 +78,30 @@ class InputStream {
   void waitForPipe() const;
   std::size_t fetch(std::span<std::byte> into);
   std::size_t decompress(std::span<std::byte> into);
+  /// Between two frames: whether other threads have the next one, which is then in ready_.
+  bool takeFrame();
 
   Descriptor file_;
   const std::atomic<bool>* cancel_;
   bool pipe_ = true;
   bool recognised_ = false;
   std::uint64_t size_ = 0;
-  /// The stored bytes fetched so far, and the decompressed ones given out.
-  FrameStart done_;
-  /// Stored bytes, of which those from used_ to filled_ are still to be used.
-  std::vector<std::byte> buffer_;
+  unsigned threads_;
+  /// The stored bytes read so far.
+  std::uint64_t fetched_ = 0;
+  /// The first bytes, which tell the format. Those from used_ to filled_ are still to be used.
+  std::array<std::byte, sizeof(std::uint32_t)> magic_{};
   std::size_t used_ = 0;
   std::size_t filled_ = 0;
 
+  std::unique_ptr<detail::FramesAhead> stored_;
+  /// The stored bytes that have been decompressed, and what they gave.
+  FrameStart done_;
+  FrameStart frame_;
+  /// Whether the last frame with data was small, so that it is worth looking ahead.
+  bool inSmallFrames_ = false;
+  /// What is still to be given out of a frame that other threads decompressed.
+  std::span<const std::byte> ready_;
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> decoder_;
   /// The bytes that the decoder wants next; 0 between frames.
   std::size_t wanted_ = 0;

@@ -7,7 +7,7 @@
 namespace hitstream::pixel {
 
 RawReader::RawReader(const std::string& path, ReaderOptions options)
-    : options_(std::move(options)), stream_(path, options_.cancel) {
+    : options_(std::move(options)), stream_(path, options_.cancel, options_.threads) {
   if (stream_.isPlainFile()) prefetcher_.emplace(stream_, options_.pool, options_.threads);
 }
 

@@ -17,7 +17,7 @@ struct HeldEvent {
 };
 
 struct ReaderOptions {
-  /// The threads that read a plain file.
+  /// The threads that read a plain file, or decompress the frames of a zstd input.
   unsigned threads = 1;
   /// See InputStream.
   const std::atomic<bool>* cancel = nullptr;

@@ -10,7 +10,8 @@ HITSTREAM_FUZZER(input) {
   constexpr std::size_t kMostEvents = 10'000;
   static const pixel::ReaderOptions kOptions;
   const std::string path = scratchFile(pixel::kRawFileName, input);
-  pixel::RawReader reader(path, kOptions);
+  // It decompresses frames side by side, and the index one after the other.
+  pixel::RawReader reader(path, {.threads = 2, .pool = kOptions.pool});
   std::vector<pixel::HeldEvent> events;
   bool sound = true;
   try {

@@ -1,1 +1,1 @@
-hitstream_test(io SOURCES TextTableTest.cpp USES Hitstream::io ZLIB::ZLIB hitstream_zstd)
+hitstream_test(io SOURCES InputStreamTest.cpp TextTableTest.cpp USES Hitstream::io ZLIB::ZLIB hitstream_zstd)

@@ -1,1 +1,3 @@
-hitstream_plugin(hits-source SOURCES HitsSource.cpp)
+hitstream_plugin(hits-source
+  SOURCES HitColumns.cpp HitFiles.cpp HitInput.cpp HitPipe.cpp HitQueue.cpp HitsSource.cpp ResultHits.cpp
+  PRIVATE_USES Hitstream::results)

@@ -1,100 +1,223 @@
 #include <algorithm>
-#include <numeric>
+#include <limits>
 
-#include "hitstream/base/Checksum.h"
-#include "hitstream/base/Files.h"
+#include "HitFiles.h"
+#include "HitPipe.h"
+#include "HitQueue.h"
 #include "hitstream/base/InputIdentity.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/Plugin.h"
-#include "hitstream/phase1/Clusters.h"
-#include "hitstream/phase1/Geometry.h"
-#include "hitstream/phase1/HitsFile.h"
+#include "hitstream/framework/state/Divisible.h"
 #include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
 namespace {
 
-/// Holds a table of hits in memory, and uploads each event's in place of the clusters and hits of raw data.
-class HitsSource : public Source, public IdentifiesInput {
+constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
+/// Hits of up to this size are held unasked, which spares them a second reading. It is 30 events at pile-up 50.
+constexpr std::uint64_t kAlwaysHeldBytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t kDefaultPreloadBytes = std::uint64_t{8} << 30;
+constexpr std::size_t kKeptForWarmUp = 16;
+
+/// Delivers the events of tables of hits, in place of the clusters and hits of raw data.
+class HitsSource : public Source, public Divisible, public IdentifiesInput {
  public:
   void begin() override {
-    const auto beam = [this](std::uint64_t event) {
-      return beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host().position;
+    const ESProduct<BeamSpot>* constant = beamSpot_.versions().constant();
+    const auto beam = [this, fixed = constant != nullptr ? std::optional(constant->host())
+                                                         : std::nullopt](std::uint64_t event) {
+      return (fixed ? *fixed : beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host()).position;
     };
-    const std::vector<std::byte> bytes = readFile(path_);
-    checksum_ = checksumOf(bytes);
-    file_ = HitsFile::parse(path_, bytes, {geometry_.constant(), beam, tolerance_});
-    for (const std::string& column : file_.ignoredColumns) report("{}: the column '{}' is not used", path_, column);
-    if (file_.renumbered) {
-      report("{}: the hits are numbered anew, from 0 by module; the hits table of the results has those numbers",
-             path_);
+    input_ = std::make_unique<HitInput>(paths_, HitsFile::Detector{geometry_.constant(), beam, tolerance_}, maxHits_);
+    if (!input_->pipe().empty() && !preload_) {
+      pipe_ = std::make_unique<HitPipe>(*input_);
+      return;
     }
+    files_ = std::make_unique<HitFiles>(*input_, preload_ ? limit() : std::min(limit(), kAlwaysHeldBytes));
+    held_ = files_->holdsAll();
+    input_->warnOfRepeats();
   }
 
-  std::optional<std::uint64_t> size() const override { return file_.events.size(); }
-  InputIdentity inputIdentity() const override { return {entries(), checksum_}; }
+  void measure() override {
+    if (!pipe_) return;
+    throw InputError("{} cannot tell its number of events, which a shard or a job in ranges needs; give files",
+                     input_->pipe());
+  }
 
+  void expectChoice(const EventChoice& choice) override {
+    selection_ = choice.selection();
+    pass_ = choice.size().value_or(kEndless);
+    if (preload_) holdChosen();
+  }
+
+  bool followsChoice() const override { return true; }
+  std::optional<std::uint64_t> size() const override { return files_ ? std::optional(files_->size()) : std::nullopt; }
+
+  InputIdentity inputIdentity() const override {
+    if (pipe_ && !pipe_->sawEnd()) return {};
+    return {pipe_ ? pipe_->events() : files_->size(), input_->checksum()};
+  }
+
+  /// A pipe tells only when it gets there.
   std::uint64_t positionOf(std::uint64_t number) const override {
-    const auto found = std::ranges::lower_bound(file_.events, number, {}, &HitsFile::Event::number);
-    if (found == file_.events.end() || found->number != number) {
-      throw InputError("{} has no hit of event {}, which the list of events asks for", path_, number);
-    }
-    return static_cast<std::uint64_t>(found - file_.events.begin());
+    if (pipe_) return number;
+    if (const std::optional<std::size_t> entry = files_->find(number)) return *entry;
+    refuseNumber(number);
   }
 
-  EventId identify(std::uint64_t position) const override {
-    const auto& events = file_.events;
-    // Each further pass counts on from the last number.
-    const std::uint64_t period = events.back().number - events.front().number + 1;
-    const std::uint64_t entry = position % events.size();
-    return {events[entry].number + position / events.size() * period, entry};
+  /// A range that a fault has cut short must not pass for a whole one.
+  void endRange(const std::filesystem::path& /*folder*/) override { endRun(); }
+  void gather(const std::filesystem::path& /*folder*/) override {}
+
+  void prepare(const Request& request) override {
+    queue_.stop();
+    const std::uint64_t count = request.count.value_or(pass_ - std::min(pass_, request.first));
+    const std::uint64_t end = request.first + (pass_ == 0 ? 0 : std::min(count, kEndless - request.first));
+    if (files_ && end != request.first && (request.warmUp || end > pass_)) holdChosen();
+    if (held_) return;
+    ranDry_ = false;
+    const auto fetch = [this, request](std::uint64_t index, const std::atomic<bool>& cancel) {
+      if (files_) {
+        const EventId id = identifyInFiles(index);
+        return HitQueue::Item{files_->fetch(id.entry, cancel), id};
+      }
+      HitQueue::Item item = request.warmUp ? warmUpOnPipe(index, cancel) : fromPipe(index, cancel);
+      ranDry_ = !item.columns && request.count;
+      return item;
+    };
+    queue_.start(request.first, end, fetch);
   }
+
+  Supply supply() const override { return held_ ? Source::supply() : queue_.supply(); }
+  EventId identify(std::uint64_t index) const override { return held_ ? identifyInFiles(index) : queue_.take(index); }
 
   void produce(Step& step) const {
-    const std::vector<HitsFile::Hit>& given = file_.events[step.event().entry].hits;
-    if (given.size() > maxHits_) {
-      throw EventRefused("it has {} hits, more than the {} that 'maxHits' allows", given.size(), maxHits_);
+    const HitColumns& columns = held_ ? *files_->held(step.event().entry) : queue_.columns(step.event());
+    if (columns.size() > maxHits_) {
+      throw EventRefused("it has {} hits, more than the {} that 'maxHits' allows", columns.size(), maxHits_);
     }
-    const auto size = static_cast<std::uint32_t>(given.size());
-    std::array<std::uint32_t, kModules + 1> moduleStart{};
-    ClusterCounts counts{0, 0, size};
-    for (const HitsFile::Hit& hit : given) counts.modules += moduleStart[hit.shape.module + 1]++ == 0 ? 1 : 0;
-    std::partial_sum(moduleStart.begin(), moduleStart.end(), moduleStart.begin());
-    step.put(clusters_, {step.list<Cluster>(0), upload(step, moduleStart), upload(step, std::array{counts})});
-
-    std::uint32_t* counter = upload(step, std::array{size}).data();
-    const auto column = [&](auto member) { return List(upload(step, given, member).data(), counter, size); };
-    using Hit = HitsFile::Hit;
-    step.put(hits_, {column(&Hit::position), column(&Hit::shape), column(&Hit::local), column(&Hit::charge),
-                     upload(step, step.host(geometry_).layerStart, [&](unsigned first) { return moduleStart[first]; }),
-                     counter});
+    const auto [hits, clusters] = columns.upload(step);
+    step.put(clusters_, clusters);
+    step.put(hits_, hits);
   }
 
+  void retire(const EventId& id) const override {
+    if (!held_) queue_.retire(id);
+  }
+
+  void finish(const JobEnd& end) override {
+    endRun();
+    if (!ranDry_ || end.interrupted) return;
+    logNote("the job has only {} events, since {} can be read only once", end.events, input_->pipe());
+  }
+
+  void failed(std::span<const EventId> /*events*/) override { queue_.join(); }
+
  private:
-  /// What `get` takes from each of `values`, on the device.
-  template <class Values, class Get = std::identity,
-            class T = std::remove_cvref_t<std::invoke_result_t<Get, const typename Values::value_type&>>>
-  static Span<T> upload(Step& step, const Values& values, Get get = {}) {
-    const Upload<T> copy = step.upload<T>(static_cast<std::uint32_t>(values.size()));
-    std::ranges::transform(values, copy.host.begin(), get);
-    return copy.device;
+  void endRun() {
+    queue_.stop();
+    input_->warnOfRepeats();
+  }
+
+  std::uint64_t limit() const {
+    if (preloadLimit_ >= 0) return static_cast<std::uint64_t>(preloadLimit_);
+    return kDefaultPreloadBytes / processRank().countOnMachine;
+  }
+
+  [[noreturn]] void refuseNumber(std::uint64_t number) const {
+    throw InputError("{} has no hit of event {}, which the list of events asks for", input_->name(), number);
+  }
+
+  std::uint64_t positionAt(std::uint64_t index) const {
+    return selection_.list() ? positionOf(selection_.number(index)) : selection_.place(index);
+  }
+
+  void holdChosen() {
+    if (held_ || std::exchange(triedToHold_, true)) return;
+    // Events that were skipped come round when the input is repeated, but not when a shard is.
+    const std::optional<EventList>& list = selection_.list();
+    const std::uint64_t round = list ? list->size() : files_->size();
+    std::vector<std::size_t> entries(selection_.sharded() ? std::min(round, pass_) : round);
+    for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = positionAt(i) % files_->size();
+    std::ranges::sort(entries);
+    held_ = files_->hold(entries, limit());
+    input_->warnOfRepeats();
+    if (held_) return;
+    logNote(
+        "{} is too large to preload: the limit (--preloadLimit) is {} bytes. It is streamed, so the rate includes "
+        "the reading",
+        input_->name(), limit());
+  }
+
+  /// Each further pass counts on from the last number.
+  EventId identifyInFiles(std::uint64_t index) const {
+    constexpr std::uint64_t kHighest = std::numeric_limits<std::int64_t>::max();
+    const std::uint64_t position = positionAt(index);
+    const std::uint64_t entry = position % files_->size();
+    const std::uint64_t pass = position / files_->size();
+    const std::uint64_t number = files_->number(entry);
+    const std::uint64_t period = files_->number(files_->size() - 1) - files_->number(0) + 1;
+    if (pass > (kHighest - number) / period) {
+      throw InputError("on pass {} over {}, the number of event {} would exceed {}", pass + 1, input_->name(), number,
+                       kHighest);
+    }
+    return {number + pass * period, entry};
+  }
+
+  /// The first events serve the warm-up and then the timed run, so that none is lost.
+  HitQueue::Item warmUpOnPipe(std::uint64_t index, const std::atomic<bool>& cancel) {
+    if (index == kept_.size() && index < kKeptForWarmUp) {
+      if (HitQueue::Item item = fromPipe(index, cancel); item.columns) kept_.push_back(std::move(item));
+    }
+    return kept_.empty() ? HitQueue::Item{} : kept_[index % kept_.size()];
+  }
+
+  HitQueue::Item fromPipe(std::uint64_t index, const std::atomic<bool>& cancel) {
+    if (index < kept_.size()) return kept_[index];
+    const std::optional<EventList>& list = selection_.list();
+    const std::uint64_t place = selection_.place(index);
+    if (list && place >= list->size()) return {};
+    while (std::shared_ptr<const HitColumns> event = pipe_->next(cancel)) {
+      const EventId id{event->number(), pipe_->events() - 1};
+      if (list && id.number > (*list)[place]) refuseNumber((*list)[place]);
+      if (list ? id.number == (*list)[place] : id.entry >= place) return {std::move(event), id};
+    }
+    if (list && pipe_->sawEnd()) refuseNumber((*list)[place]);
+    if (!list && index == 0 && place != 0) logNote("no event is left after skipping {}", place);
+    return {};
   }
 
   Needs<Geometry> geometry_ = condition();
   Needs<BeamSpot> beamSpot_ = condition();
   Writes<Hits> hits_ = output("hits");
   Writes<Clusters> clusters_ = output("clusters");
-  std::string path_ = inputFile("file", "hits.csv", {"the table of hits"});
+  std::vector<std::string> paths_ = inputFiles("file", "hits.csv", {"tables of hits or result files; - for a pipe"});
+  bool preload_ = parameter("preload", false, incidental({"hold the hits in memory, as a job that repeats them does"}));
+  std::int64_t preloadLimit_ = parameter<std::int64_t>(
+      "preloadLimit", -1, incidental({"more hits than this are streamed; negative for 8 GiB a machine", "bytes"}));
   float tolerance_ = parameter("tolerance", 0.5F, {"how far from its module's sensor a hit may lie", "cm", 0, 1000});
   std::uint32_t maxHits_ = parameter("maxHits", 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 
-  HitsFile file_;
-  std::uint32_t checksum_ = 0;
+  std::unique_ptr<HitInput> input_;
+  /// From begin() on there is exactly one of these two.
+  std::unique_ptr<HitFiles> files_;
+  std::unique_ptr<HitPipe> pipe_;
+  EventSelection selection_;
+  /// The chosen events of one pass.
+  std::uint64_t pass_ = 0;
+  /// Whether files_ holds all the chosen events. Otherwise they come through queue_.
+  bool held_ = false;
+  bool triedToHold_ = false;
+  std::vector<HitQueue::Item> kept_;
+  /// Whether the run asked for more events than a pipe had.
+  bool ranDry_ = false;
+  // Last, so that its thread stops before anything that it uses is destroyed.
+  mutable HitQueue queue_;
 };
 
 }  // namespace
 }  // namespace hitstream::pixel
 
 HITSTREAM_PLUGIN(registry) {
-  registry.add<hitstream::pixel::HitsSource>("HitsSource", "delivers the events of a CSV table of hits");
+  registry.add<hitstream::pixel::HitsSource>("HitsSource", "delivers the events of tables of hits, or of result files");
 }

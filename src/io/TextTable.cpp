@@ -111,7 +111,7 @@ TextTable::TextTable(std::string name, std::span<const std::byte> bytes, std::sp
 TextTable::TextTable(const std::filesystem::path& path, std::span<const Column> columns)
     : TextTable(path.string(), openBytes(path.string()), columns) {}
 
-std::string TextTable::place() const { return fmt::format("{}, line {}", lines_.name(), line_); }
+std::string TextTable::place() const { return fmt::format("{}, line {}", lines_.name(), at_.line); }
 
 void TextTable::failCell(std::size_t column, std::string_view fault) const {
   fail(fmt::format("{} is '{}', which {}", printable(columns_[column].name), printable(text(column)), fault));
@@ -160,7 +160,7 @@ std::string TextTable::findHeader() {
     const auto missing = tryHeader(line);
     if (missing.empty()) {
       header = line;
-      line_ = headerLine_ = lines_.number();
+      at_.line = headerLine_ = lines_.number();
       if (required_ == 0) break;
     } else if (nearestLine == 0 || missing.size() < fewestMissing.size()) {
       nearestLine = lines_.number();
@@ -234,7 +234,8 @@ void TextTable::refuseRowsAbove() {
     for (std::size_t column = 0; column < columns_.size() && isData; ++column) {
       if (columns_[column].required) isData = places_[column] < row_.cells.size() && looksLikeNumber(text(column));
     }
-    if (isData) failAt(lines_.number(), fmt::format("a row of numbers above the header, which is in line {}", line_));
+    if (isData)
+      failAt(lines_.number(), fmt::format("a row of numbers above the header, which is in line {}", at_.line));
   }
 }
 
@@ -270,7 +271,7 @@ bool TextTable::takeUnlessComment() {
 
 bool TextTable::next() {
   for (lines_.release(); lines_.next(); lines_.release()) {
-    line_ = lines_.number();
+    at_.line = lines_.number();
     if (lines_.text().starts_with(kComment)) {
       if (!takeUnlessComment()) continue;
     } else if (!takeRow()) {
@@ -290,6 +291,14 @@ bool TextTable::next() {
   return false;
 }
 
+void TextTable::skipTo(const Bookmark& row) {
+  lines_.release();
+  while (lines_.number() + 1 < row.line && lines_.next()) {
+  }
+  at_ = row;
+  followsHeader_ = false;
+}
+
 void TextTable::loadNumber(std::size_t column) {
   if (!hasValue(column)) fail(fmt::format("{} is empty", printable(columns_[column].name)));
   number_ = text(column);
@@ -304,7 +313,7 @@ void TextTable::loadNumber(std::size_t column) {
 template <class T>
 T TextTable::readReal(std::size_t column, Reals reals) {
   T value = 0;
-  if (decimalMark_ != '.' || !parse(text(column), value)) {
+  if (at_.decimalMark != '.' || !parse(text(column), value)) {
     loadNumber(column);
     const auto mark = std::ranges::find_if(number_, [](char c) { return c == '.' || c == ','; });
     if (mark != number_.end()) {
@@ -327,23 +336,24 @@ float TextTable::real(std::size_t column, Reals reals) { return readReal<float>(
 double TextTable::real64(std::size_t column, Reals reals) { return readReal<double>(column, reals); }
 
 void TextTable::noteDecimalMark(std::size_t column, char mark) {
-  if (decimalMark_ == 0) {
-    decimalMark_ = mark;
-    decimalMarkLine_ = line_;
+  if (at_.decimalMark == 0) {
+    at_.decimalMark = mark;
+    at_.decimalMarkLine = at_.line;
   }
-  if (mark == decimalMark_) return;
+  if (mark == at_.decimalMark) return;
   // A spreadsheet with decimal commas takes 1.5e-07 for text, and saves it as it was.
-  marksAreMixed_ = true;
+  at_.marksAreMixed = true;
   if (groupingSign(number_) == 0) return;
-  failCell(column, fmt::format("is ambiguous: line {} has '{}' as its decimal mark", decimalMarkLine_, decimalMark_));
+  failCell(column,
+           fmt::format("is ambiguous: line {} has '{}' as its decimal mark", at_.decimalMarkLine, at_.decimalMark));
 }
 
 void TextTable::removeGrouping(std::size_t column) {
   const char sign = groupingSign(number_);
-  if ((sign == '.' || sign == ',') && (decimalMark_ == 0 || marksAreMixed_)) {
+  if ((sign == '.' || sign == ',') && (at_.decimalMark == 0 || at_.marksAreMixed)) {
     failCell(column, fmt::format("is ambiguous: '{}' may mark decimals or thousands; leave it out", sign));
   }
-  if (sign != decimalMark_) std::erase(number_, sign);
+  if (sign != at_.decimalMark) std::erase(number_, sign);
 }
 
 template <class T>

@@ -31,6 +31,15 @@ class TextTable {
   /// Whether NaN and the infinities are numbers.
   enum class Reals : std::uint8_t { Finite, Any };
 
+  /// The start of a row, with what the rows above it have shown.
+  struct Bookmark {
+    std::size_t line = 0;
+    /// Zero until a real number has shown one.
+    char decimalMark = 0;
+    bool marksAreMixed = false;
+    std::size_t decimalMarkLine = 0;
+  };
+
   /// Finds the header: the last line above the data with all the required columns, or if none is required the first
   /// line that is neither blank nor a comment. `name` starts every message, and the columns' names and units must
   /// outlive the table. Below, a column is its index in `columns`, or what find() or columnAt() gives.
@@ -56,7 +65,11 @@ class TextTable {
   /// Moves to the next row. False after the last.
   bool next();
   /// Where the row starts, from 1.
-  std::size_t line() const { return line_; }
+  std::size_t line() const { return at_.line; }
+  /// Of the row, if none of its cells has been read.
+  const Bookmark& bookmark() const { return at_; }
+  /// Makes next() give the row that had this bookmark in an earlier reading of the table. It must lie ahead.
+  void skipTo(const Bookmark& row);
   /// False if the text stops within this row, as it does if a file that a program wrote was cut short.
   bool isEnded() const { return lines_.isEnded(); }
   bool hasValue(std::size_t column) const { return !text(column).empty(); }
@@ -74,13 +87,13 @@ class TextTable {
 
   /// The table's name and the row's line, as messages start.
   std::string place() const;
-  [[noreturn]] void fail(std::string_view cause) const { failAt(line_, cause); }
+  [[noreturn]] void fail(std::string_view cause) const { failAt(at_.line, cause); }
   [[noreturn]] void failAt(std::size_t line, std::string_view cause) const { lines_.failAt(line, cause); }
 
  private:
   static constexpr std::size_t kAbsent = static_cast<std::size_t>(-1);
 
-  /// Returns the text of the header, whose number it leaves in line_.
+  /// Returns the text of the header, whose number it leaves in at_.
   std::string findHeader();
   /// Returns the required columns that the line lacks. If none, it leaves its separator, cells and keys.
   std::vector<std::string_view> tryHeader(std::string_view line);
@@ -112,7 +125,7 @@ class TextTable {
   /// The caller's, and then one for each other heading.
   std::vector<Column> columns_;
   std::ptrdiff_t required_;
-  std::size_t line_ = 0;
+  Bookmark at_;
   std::size_t headerLine_ = 0;
   bool followsHeader_ = true;
   char separator_ = ',';
@@ -123,10 +136,6 @@ class TextTable {
   std::vector<std::size_t> places_;
   std::vector<std::size_t> columnAt_;
   std::string number_;
-  /// Zero until a real number has shown one.
-  char decimalMark_ = 0;
-  std::size_t decimalMarkLine_ = 0;
-  bool marksAreMixed_ = false;
 };
 
 }  // namespace hitstream

@@ -12,3 +12,4 @@ set_target_properties(test_kill_at_call PROPERTIES
   PREFIX "" OUTPUT_NAME kill-at-call LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(test_kill_at_call PRIVATE ${CMAKE_DL_LIBS})
 hitstream_pytest(test_mpi.py test_resume.py)
+hitstream_pytest(test_hits_streams.py)

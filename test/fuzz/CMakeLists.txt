@@ -59,14 +59,16 @@ endfunction()
 file(WRITE ${fuzz_directory}/runs.txt "")
 hitstream_fuzzer(RawFile RUNS 8000 TESTS src/phase1/RawFile.cpp src/phase1/Fragment.cpp src/base/ByteReader.cpp)
 hitstream_fuzzer(RawStream RUNS 300 TESTS src/io/InputStream.cpp src/phase1/RawIndex.cpp src/phase1/RawReader.cpp
-  USES Hitstream::phase1 hitstream_zstd ZLIB::ZLIB)
+  src/io/detail/FramesAhead.cpp USES Hitstream::phase1 hitstream_zstd ZLIB::ZLIB)
 hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/tracker/BeamSpot.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp)
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
   USES test_chain Hitstream::generator Hitstream::phase1)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
 hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/HistogramFile.cpp)
-hitstream_fuzzer(HitsFile RUNS 15000 TESTS src/phase1/HitsFile.cpp src/io/TextTable.cpp src/io/TextLines.cpp
-  src/io/ByteSource.cpp src/io/detail/CsvRow.cpp USES ICU::uc hitstream_csv ZLIB::ZLIB)
+hitstream_fuzzer(HitsFile RUNS 15000
+  TESTS src/phase1/HitsFile.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp src/io/TextTable.cpp
+    src/io/TextLines.cpp src/io/ByteSource.cpp src/io/detail/CsvRow.cpp
+  USES ICU::uc hitstream_csv ZLIB::ZLIB)
 hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/Description.cpp USES Hitstream::framework tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Reconstruction RUNS 500
   USES test_chain Hitstream::generator Hitstream::phase1 Hitstream::framework Hitstream::device)

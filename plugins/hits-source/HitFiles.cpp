@@ -1,0 +1,107 @@
+#include "HitFiles.h"
+
+#include <algorithm>
+
+#include "hitstream/io/InputStream.h"
+
+namespace hitstream::pixel {
+
+HitFiles::HitFiles(HitInput& input, std::uint64_t bytes) : input_(input) {
+  for (std::size_t file = 0; file < input.paths().size(); ++file) survey(file, bytes);
+  std::ranges::stable_sort(entries_, {}, &Entry::number);
+  refuseSharedEvents();
+}
+
+HitFiles::Stamp HitFiles::stampOf(std::size_t file) const {
+  std::error_code ignored;
+  const std::string& path = input_.paths()[file];
+  return {std::filesystem::file_size(path, ignored), std::filesystem::last_write_time(path, ignored)};
+}
+
+void HitFiles::survey(std::size_t file, std::uint64_t& bytes) {
+  const Stamp stamp = stampOf(file);
+  const std::unique_ptr<HitReader> reader = input_.open(file, true, nullptr);
+  std::uint64_t needed = 0;
+  for (std::size_t rows = 1; reader->read(); ++rows) {
+    if (needed > bytes) continue;
+    needed = HitColumns::bytesFor(rows) + (reader->events().size() - 1) * HitColumns::bytesFor(0);
+    if (needed <= bytes) continue;
+    if (!input_.pipe().empty()) {
+      throw InputError(
+          "{} is too large to preload: the limit (--preloadLimit) leaves it {} bytes; without --preload "
+          "it is streamed",
+          reader->table().name(), bytes);
+    }
+    reader->keepNoRows();
+  }
+  files_.push_back({stamp, reader->events().rbegin()->first});
+
+  const std::size_t first = entries_.size();
+  for (const auto& [number, event] : reader->events()) {
+    entries_.push_back({number, file, event.first, event.lastLine, event.size});
+  }
+  for (std::size_t entry = entries_.size() - 1; entry > first; --entry) {
+    if (entries_[entry].from.line < entries_[entry - 1].from.line) entries_[entry - 1].from = entries_[entry].from;
+  }
+  if (needed > bytes) return;
+  bytes -= needed;
+  for (Entry& entry : std::span(entries_).subspan(first)) entry.columns = input_.take(*reader, entry.number, true);
+  held_ += entries_.size() - first;
+}
+
+void HitFiles::refuseSharedEvents() const {
+  const auto twin = std::ranges::adjacent_find(entries_, {}, &Entry::number);
+  if (twin == entries_.end()) return;
+  throw InputError("event {} is in both {} and {}; each event must lie in one table, and have a number of its own",
+                   twin->number, input_.paths()[twin[0].file], input_.paths()[twin[1].file]);
+}
+
+std::optional<std::size_t> HitFiles::find(std::uint64_t number) const {
+  const auto found = std::ranges::lower_bound(entries_, number, {}, &Entry::number);
+  if (found == entries_.end() || found->number != number) return std::nullopt;
+  return static_cast<std::size_t>(found - entries_.begin());
+}
+
+bool HitFiles::hold(const std::vector<std::size_t>& entries, std::uint64_t bytes) {
+  std::uint64_t needed = 0;
+  for (const std::size_t entry : entries) needed += HitColumns::bytesFor(entries_[entry].hits);
+  if (needed > bytes) return false;
+  const std::atomic<bool> never{false};
+  for (const std::size_t entry : entries) {
+    if (held(entry) != nullptr) continue;
+    entries_[entry].columns = fetch(entry, never);
+    ++held_;
+  }
+  cursors_.clear();
+  return true;
+}
+
+std::shared_ptr<const HitColumns> HitFiles::fetch(std::size_t entry, const std::atomic<bool>& cancel) {
+  Entry& wanted = entries_[entry];
+  if (wanted.columns) return wanted.columns;
+  const auto refuseChange = [&](bool changed) {
+    if (changed || stampOf(wanted.file) != files_[wanted.file].stamp) {
+      throw InputError("{} has changed since the job began, which event {} has shown", input_.paths()[wanted.file],
+                       wanted.number);
+    }
+  };
+  refuseChange(false);
+  std::erase_if(cursors_, [&](const auto& open) {
+    return wanted.number < open.second.next || wanted.number > files_[open.first].lastNumber;
+  });
+  Cursor& cursor = cursors_[wanted.file];
+  if (!cursor.reader) cursor.reader = input_.open(wanted.file, false, nullptr);
+  cursor.next = wanted.number;
+  HitReader& reader = *cursor.reader;
+  if (reader.line() < wanted.from.line) reader.table().skipTo(wanted.from);
+  while (reader.line() < wanted.lastLine) {
+    if (cancel) throw ReadCancelled();
+    if (!reader.read()) refuseChange(true);
+  }
+  const auto found = reader.events().find(wanted.number);
+  refuseChange(found == reader.events().end() || found->second.size != wanted.hits);
+  ++cursor.next;
+  return input_.take(reader, wanted.number, !std::exchange(wanted.wasTaken, true));
+}
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "HitColumns.h"
+
+namespace hitstream::pixel {
+
+/// What the ways to read the input share: its tables, and what the user is told of them.
+class HitInput {
+ public:
+  /// Throws InputError if a path cannot be read at all.
+  HitInput(std::vector<std::string> paths, const HitsFile::Detector& detector, std::size_t mostHits);
+  HitInput(const HitInput&) = delete;
+  HitInput& operator=(const HitInput&) = delete;
+  ~HitInput() = default;
+
+  const std::vector<std::string>& paths() const { return paths_; }
+  /// What messages call the first pipe. Empty if there is none.
+  const std::string& pipe() const { return pipe_; }
+  /// What messages call the whole input.
+  std::string name() const;
+
+  /// Opens a text table or a result file. On its `first` reading, which must be in the order of the paths, it goes into
+  /// checksum(). `cancel` is that of InputStream.
+  std::unique_ptr<HitReader> open(std::size_t file, bool first, const std::atomic<bool>* cancel);
+  /// Takes an event out of `reader`. Only at the `first` time does it count for remarks.
+  std::shared_ptr<const HitColumns> take(HitReader& reader, std::uint64_t number, bool first);
+
+  /// The CRC-32 of what has been read: of the decompressed text, and of the values in a result file.
+  std::uint32_t checksum() const { return checksum_; }
+  /// Warns of the repeated hits among the events taken since the last call.
+  void warnOfRepeats();
+
+ private:
+  std::vector<std::string> paths_;
+  /// A copy, since a thread may still read ahead when a job is dropped.
+  Geometry geometry_;
+  HitsFile::Detector detector_;
+  std::size_t mostHits_;
+  std::string pipe_;
+  std::uint32_t checksum_ = 0;
+  std::vector<std::string> ignored_;
+  bool renumbered_ = false;
+  std::size_t repeated_ = 0;
+  std::uint64_t firstWithRepeats_ = 0;
+};
+
+}  // namespace hitstream::pixel

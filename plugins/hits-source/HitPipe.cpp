@@ -1,0 +1,42 @@
+#include "HitPipe.h"
+
+#include "hitstream/io/InputStream.h"
+
+namespace hitstream::pixel {
+
+void HitPipe::readRow() {
+  const std::optional<std::uint64_t> before = gathering_;
+  gathering_ = reader_->read();
+  if (!gathering_ || (before ? *gathering_ >= *before : events_ == 0 || *gathering_ > given_)) return;
+  reader_->table().failAt(
+      reader_->line(),
+      fmt::format(
+          "event {} follows event {}; with a pipe the rows must come event by event, with ascending numbers and "
+          "each in one table. Files and --preload take any order",
+          *gathering_, before.value_or(given_)));
+}
+
+std::shared_ptr<const HitColumns> HitPipe::next(const std::atomic<bool>& cancel) {
+  // An exception leaves the table within a row.
+  if (sawEnd() || std::exchange(reading_, true)) return nullptr;
+  if (!reader_) {
+    reader_ = input_.open(file_, true, &cancel);
+    readRow();
+  }
+  const std::uint64_t number = gathering_.value_or(0);
+  while (gathering_ == number) {
+    if (cancel) throw ReadCancelled();
+    readRow();
+  }
+  auto event = input_.take(*reader_, number, true);
+  given_ = number;
+  ++events_;
+  if (!gathering_) {
+    reader_.reset();
+    ++file_;
+  }
+  reading_ = false;
+  return event;
+}
+
+}  // namespace hitstream::pixel

@@ -139,8 +139,10 @@ std::vector<std::string_view> TextTable::tryHeader(std::string_view line) {
 }
 
 bool TextTable::looksLikeData(std::string_view line) {
+  std::string unquoted(line);
+  std::erase(unquoted, '"');
   return std::ranges::any_of(kSeparators, [&](char separator) {
-    return row_.start(line, separator) == RowState::Whole &&
+    return (row_.start(line, separator) == RowState::Whole || row_.start(unquoted, separator) == RowState::Whole) &&
            2 * std::ranges::count_if(row_.cells, looksLikeNumber) > required_;
   });
 }

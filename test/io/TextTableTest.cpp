@@ -57,6 +57,7 @@ TEST_CASE("Cells and line numbers do not depend on how the bytes arrive") {
   for (const auto& [text, cells] : cases) {
     for (const std::size_t step : {1, 2, 3, 7, 4096}) CHECK(cellsOf(text, step) == cells);
   }
+  CHECK_THROWS_WITH(cellsOf("a,b\n1,\"2\na,b\n3,4\n"), says("t, line 2: a quote is not closed"));
   CHECK_THROWS_WITH(cellsOf("a,b\n1,\"x\"y\n2,\"z\"\n"), says("t, line 2: a quote is not closed, or has text after"));
 }
 

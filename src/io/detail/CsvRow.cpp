@@ -49,7 +49,8 @@ CsvRow::State CsvRow::add(std::string_view line) {
   if (!feed(line) || !feed("\n")) return State::TextAfterQuote;
   if (!whole_) return State::InQuotes;
   // A last cell that is empty leaves only a space behind.
-  if (ends_.empty() || (spaced_ && line.ends_with(' '))) ends_.push_back(text_.size());
+  if (ends_.empty() || (spaced_ && line.substr(0, line.find_last_not_of('\t') + 1).ends_with(' ')))
+    ends_.push_back(text_.size());
   cells.resize(ends_.size());
   for (std::size_t i = 0, begin = 0; i < ends_.size(); begin = ends_[i++]) {
     cells[i] = trimmed({text_.data() + begin, ends_[i] - begin});

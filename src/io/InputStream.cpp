@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Error.h"
@@ -142,6 +143,11 @@ bool InputStream::takeFrame() {
   return true;
 }
 
+void InputStream::endFrame() {
+  const std::uint64_t size = done_.plain - std::exchange(checked_, done_.plain);
+  if (size != 0) inSmallFrames_ = threads_ > 1 && size < detail::FramesAhead::kLargestFrame;
+}
+
 // A call that fails does not tell what it has written. So each gets one block at most, and none while the last is
 // still being given out: the blocks before a damaged one are then not lost with it.
 std::size_t InputStream::decompress(std::span<std::byte> into) {
@@ -153,7 +159,6 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
       endedInFrame_ = true;
       throw InputError("the input is cut: it ends within a zstd frame, after {} bytes", done_.stored);
     }
-    if (wanted_ == 0) frame_ = done_;
     if (wanted_ == 0 && frames_ != nullptr) frames_->push_back(done_);
     ZSTD_inBuffer in{stored.data(), std::min(stored.size(), std::max<std::size_t>(wanted_, 1)), 0};
     ZSTD_outBuffer out{into.data(), into.size(), 0};
@@ -166,11 +171,7 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
     mayHoldOutput_ = result != 0 && out.pos == out.size;
     stored_->consume(in.pos);
     done_ = {done_.stored + in.pos, done_.plain + out.pos};
-    if (result == 0) {
-      checked_ = done_.plain;
-      const std::uint64_t size = done_.plain - frame_.plain;
-      if (size != 0) inSmallFrames_ = threads_ > 1 && size < detail::FramesAhead::kLargestFrame;
-    }
+    if (result == 0) endFrame();
     if (out.pos != 0) return out.pos;
   }
   const std::size_t size = std::min(into.size(), ready_.size());

@@ -80,6 +80,7 @@ class InputStream {
   std::size_t decompress(std::span<std::byte> into);
   /// Between two frames: whether other threads have the next one, which is then in ready_.
   bool takeFrame();
+  void endFrame();
 
   Descriptor file_;
   const std::atomic<bool>* cancel_;
@@ -97,7 +98,6 @@ class InputStream {
   std::unique_ptr<detail::FramesAhead> stored_;
   /// The stored bytes that have been decompressed, and what they gave.
   FrameStart done_;
-  FrameStart frame_;
   /// Whether the last frame with data was small, so that it is worth looking ahead.
   bool inSmallFrames_ = false;
   /// What is still to be given out of a frame that other threads decompressed.

@@ -182,8 +182,8 @@ void TextTable::useHeader() {
   while (row_.cells.back().empty()) row_.cells.pop_back();
   headings_.assign(row_.cells.begin(), row_.cells.end());
   keys_.resize(headings_.size());
-  std::vector<std::string> wanted;
-  for (const Column& column : columns_) wanted.push_back(nameOf(column.name));
+  std::vector<std::string> wanted(columns_.size());
+  std::ranges::transform(columns_, wanted.begin(), nameOf, &Column::name);
   places_.assign(wanted.size(), kAbsent);
   for (std::size_t place = 0; place < headings_.size(); ++place) {
     const auto column = static_cast<std::size_t>(std::ranges::find(wanted, keys_[place]) - wanted.begin());

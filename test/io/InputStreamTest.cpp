@@ -140,6 +140,7 @@ TEST_CASE("A pipe that stalls within a frame gives the bytes that have come") {
   goOn.set_value();
   while (read()) {
   }
+  writer.wait();
   CHECK((plain == frames.plain));
 }
 

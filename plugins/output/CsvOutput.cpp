@@ -70,8 +70,8 @@ class CsvOutput : public results::TableModule, public Divisible {
 
  private:
   using Writers = results::WriterThreads<std::string>;
-  /// Bytes. An event's rows take about 2 MB.
-  static constexpr std::size_t kWaitingText = std::size_t{128} << 20;
+  /// Bytes. An event's rows take about 2 MB, and those of all the events in flight may wait for the slowest.
+  static constexpr std::size_t kWaitingText = std::size_t{512} << 20;
 
   fs::path pathOf(const std::string& table) const { return directory_ / (table + ".csv"); }
 

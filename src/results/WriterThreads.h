@@ -34,11 +34,9 @@ class WriterThreads {
 
   /// Every place in a file must come once, from 0. Throws if any write has failed.
   void submit(std::uint64_t file, std::uint64_t place, Item item, std::size_t bytes) {
-    const std::scoped_lock lock(mutex_);
     if (failed_) std::rethrow_exception(failure_);
-    if (!threads_.contains(file)) std::erase_if(threads_, [](const auto& other) { return other.second.closed.load(); });
     waiting_ += bytes + kOverhead;
-    threads_.try_emplace(file, *this, file).first->second.sink.submit(place, Sized{std::move(item), bytes + kOverhead});
+    threadOf(file).sink.submit(place, Sized{std::move(item), bytes + kOverhead});
   }
 
   /// With no submit() under way: waits until everything is written, and closes the files that are still open.
@@ -72,6 +70,13 @@ class WriterThreads {
     /// Last, so that its thread ends first.
     OrderedSink<Sized> sink;
   };
+
+  /// It lasts until it has had all its items.
+  Thread& threadOf(std::uint64_t file) {
+    const std::scoped_lock lock(mutex_);
+    if (!threads_.contains(file)) std::erase_if(threads_, [](const auto& other) { return other.second.closed.load(); });
+    return threads_.try_emplace(file, *this, file).first->second;
+  }
 
   void write(Thread& thread, std::uint64_t number, Sized& next) {
     if (failed_) return;

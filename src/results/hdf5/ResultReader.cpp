@@ -275,7 +275,7 @@ StoredRows takeRows(TableBlocks& table, std::uint64_t event, std::size_t most) {
     }
     table.pass(count);
   }
-  return StoredRows(std::move(rows));
+  return StoredRows(rows);
 }
 
 }  // namespace

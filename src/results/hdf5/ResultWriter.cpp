@@ -19,9 +19,12 @@ class TableWriter {
     constexpr std::size_t kFewRows = 128;
     if (rows.size() == 0) return;
     waiting_ += rows.size();
-    if (rows.size() < kFewRows && !pending_.empty()) {
-      pending_.back().append(rows);
+    if (rows.size() < kFewRows) {
+      few_.resize(info_.columns.size());
+      for (std::size_t i = 0; i < few_.size(); ++i)
+        few_[i].insert(few_[i].end(), rows.column(i).begin(), rows.column(i).end());
     } else {
+      packFew();
       pending_.push_back(std::move(rows));
     }
     while (waiting_ >= kChunkRows) writeChunks(kChunkRows);
@@ -37,6 +40,10 @@ class TableWriter {
   }
 
  private:
+  void packFew() {
+    if (!few_.empty()) pending_.emplace_back(std::exchange(few_, {}));
+  }
+
   void create(const Hdf5& hdf5, hsize_t chunkRows) {
     chunkRows_ = chunkRows;
     const Handle properties = hdf5.timeless(H5P_DATASET_CREATE);
@@ -70,9 +77,9 @@ class TableWriter {
     std::size_t skipped = done_ * width;
     std::size_t left = rows * width;
     for (auto next = pending_.begin(); left != 0; ++next) {
-      const std::span<const std::byte> all = next->columns.at(column);
+      const std::span<const std::byte> all = next->column(column);
       const auto bytes = all.subspan(skipped, std::min(left, all.size() - skipped));
-      checksum.append(bytes.size() == all.size() ? next->checksums.at(column) : Fletcher(bytes), bytes.size());
+      checksum.append(bytes.size() == all.size() ? next->checksum(column) : Fletcher(bytes), bytes.size());
       pieces.push_back(pieceOf(bytes));
       left -= bytes.size();
       skipped = 0;
@@ -87,21 +94,13 @@ class TableWriter {
   }
 
   void writeChunks(std::size_t rows) {
+    packFew();
     const std::vector<std::uint64_t> offsets = placeChunks(rows);
     for (std::size_t i = 0; i < offsets.size(); ++i) writeChunk(i, rows, offsets[i]);
     waiting_ -= rows;
     for (done_ += rows; !pending_.empty() && done_ >= pending_.front().size(); pending_.pop_front()) {
       done_ -= pending_.front().size();
     }
-    if (done_ == 0 || waiting_ >= kChunkRows) return;
-    // Were short events to go on joining a piece that is partly written, it would never be freed.
-    StoredRows::Bytes rest;
-    for (std::size_t i = 0; i < offsets.size(); ++i) {
-      const auto bytes = std::span(pending_.front().columns[i]).subspan(done_ * bytesOf(info_.columns[i].type));
-      rest.emplace_back(bytes.begin(), bytes.end());
-    }
-    pending_.front() = StoredRows(std::move(rest));
-    done_ = 0;
   }
 
   NewFile* file_;
@@ -111,7 +110,9 @@ class TableWriter {
   hsize_t chunkRows_ = 0;
   hsize_t written_ = 0;
   std::deque<StoredRows> pending_;
-  /// The rows of the first of those that are written, and the rows of all that are not.
+  /// Of the short events that follow those.
+  StoredRows::Bytes few_;
+  /// The rows of the first piece that are written, and the rows of all that are not.
   std::size_t done_ = 0;
   std::size_t waiting_ = 0;
 };

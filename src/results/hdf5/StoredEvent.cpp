@@ -1,19 +1,18 @@
 #include "hitstream/results/hdf5/StoredEvent.h"
 
 #include <cstring>
+#include <utility>
 
 namespace hitstream::results {
 
-StoredRows::StoredRows(Bytes bytes) : columns(std::move(bytes)) {
-  checksums.reserve(columns.size());
-  for (const auto& column : columns) checksums.emplace_back(column);
-}
-
-void StoredRows::append(const StoredRows& later) {
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    columns[i].insert(columns[i].end(), later.columns.at(i).begin(), later.columns.at(i).end());
-    checksums[i].append(later.checksums.at(i), later.columns[i].size());
+StoredRows::StoredRows(const Bytes& columns) {
+  std::size_t size = 0;
+  columns_.reserve(columns.size());
+  for (const auto& column : columns) {
+    columns_.push_back({std::exchange(size, size + column.size()), column.size(), Fletcher(column)});
   }
+  bytes_.reserve(size);
+  for (const auto& column : columns) bytes_.insert(bytes_.end(), column.begin(), column.end());
 }
 
 StoredEvent::StoredEvent(std::uint64_t event, std::vector<Table> products) : number(event) {
@@ -23,15 +22,13 @@ StoredEvent::StoredEvent(std::uint64_t event, std::vector<Table> products) : num
     for (std::size_t row = 0, rows = table.rows; row < rows; ++row) {
       std::memcpy(out + row * sizeof(event), &event, sizeof(event));
     }
-    tables.emplace_back(std::move(table.columns));
+    tables.emplace_back(table.columns);
   }
 }
 
 std::size_t StoredEvent::bytes() const {
   std::size_t sum = 0;
-  for (const StoredRows& rows : tables) {
-    for (const auto& column : rows.columns) sum += column.size();
-  }
+  for (const StoredRows& rows : tables) sum += rows.bytes();
   return sum;
 }
 

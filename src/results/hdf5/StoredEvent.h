@@ -9,23 +9,36 @@
 namespace hitstream::results {
 
 /// Some rows of a table, as they will lie in a result file.
-struct StoredRows {
+class StoredRows {
+ public:
   using Bytes = std::vector<std::vector<std::byte>>;
 
   StoredRows() = default;
   /// The first column is the event.
-  explicit StoredRows(Bytes bytes);
+  explicit StoredRows(const Bytes& columns);
 
-  std::size_t size() const { return columns.empty() ? 0 : columns.front().size() / sizeof(std::uint64_t); }
-  void append(const StoredRows& later);
+  std::size_t size() const { return columns_.empty() ? 0 : columns_.front().size / sizeof(std::uint64_t); }
+  std::size_t bytes() const { return bytes_.size(); }
+  std::span<const std::byte> column(std::size_t index) const {
+    return std::span(bytes_).subspan(columns_.at(index).begin, columns_[index].size);
+  }
+  const Fletcher& checksum(std::size_t index) const { return columns_.at(index).checksum; }
 
   template <class F>
   void visit(F&& f) {
-    f(columns, checksums);
+    f(columns_, bytes_);
   }
 
-  Bytes columns;
-  std::vector<Fletcher> checksums;
+ private:
+  struct Column {
+    std::size_t begin;
+    std::size_t size;
+    Fletcher checksum;
+  };
+
+  std::vector<Column> columns_;
+  /// In one block, since another thread frees it.
+  std::vector<std::byte> bytes_;
 };
 
 /// An event's part of each table. Any thread can make it, which leaves the file's own thread nothing to do but write.

@@ -183,7 +183,7 @@ class Clusterer {
  public:
   void run(const KernelContext& context, const ClusterOnHost& kernel, const ModuleRuns& runs) {
     const Clusters& clusters = kernel.clusters;
-    ClusterCounts counts{0, kernel.unpacking.words.size(), 0};
+    ClusterCounts counts{0, kernel.unpacking.digis.digis.size(), 0};
     std::ranges::fill(clusters.moduleStart, 0);
     forest_.beginEvent();
     for (unsigned module = 0; module < kModules; ++module) {

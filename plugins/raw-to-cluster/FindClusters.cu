@@ -51,13 +51,13 @@ struct UnitWork {
     const Unpacker unpacker = unpacking.unpacker;
     Digi* digis = unpacking.digis.digis.data();
     bool doubtful = false;
-    forEachPayload([&](std::uint32_t begin, std::uint32_t end, unsigned fedIndex) {
-      const std::uint32_t* words = &unpacking.words[begin];
+    forEachPayload([&](std::uint32_t begin, const Payload& payload) {
+      const std::uint32_t* words = &unpacking.words[begin + payload.shift];
       forEachLoaded<kLarge ? 1 : kLoadsAtOnce, kThreads>(
-          threadIdx.x, end - begin,
+          threadIdx.x, payload.end - begin,
           [&](std::uint32_t k) {
             const PayloadWord word{__ldg(words + k)};
-            const Digi digi = unpacker.locate(word, fedIndex);
+            const Digi digi = unpacker.locate(word, payload.fedIndex);
             doubtful |= !digi.valid() & (word.bits != 0);
             return Looked{digi, unpacker.codesOf(digi.valid() ? digi : Digi{0})};
           },
@@ -71,11 +71,11 @@ struct UnitWork {
           });
     });
     if (!doubtful) return;
-    forEachPayload([&](std::uint32_t begin, std::uint32_t end, unsigned fedIndex) {
+    forEachPayload([&](std::uint32_t begin, const Payload& payload) {
 #pragma unroll 1
-      for (std::uint32_t position = begin + threadIdx.x; position < end; position += kThreads) {
-        if (!unpacking.unpacker.locate({unpacking.words[position]}, fedIndex).valid()) {
-          unpacking.noteError(context, fedIndex, position);
+      for (std::uint32_t position = begin + threadIdx.x; position < payload.end; position += kThreads) {
+        if (!unpacking.unpacker.locate({unpacking.words[position + payload.shift]}, payload.fedIndex).valid()) {
+          unpacking.noteError(context, payload, position);
         }
       }
     });
@@ -86,7 +86,7 @@ struct UnitWork {
 #pragma unroll 1
     for (std::uint32_t begin = unit.begin, next = unit.firstPayload; begin < unit.end; ++next) {
       const Payload payload = kernel.unpacking.payloads[next];
-      f(begin, payload.end, payload.fedIndex);
+      f(begin, payload);
       begin = payload.end;
     }
   }

@@ -10,9 +10,11 @@
 namespace hitstream::pixel {
 
 /// The payload of one FED in the word list. It begins where the one before it ends.
-struct alignas(8) Payload {
+struct alignas(16) Payload {
   std::uint32_t end;
   std::uint32_t fedIndex;
+  /// The list is never made: its word i is word i + shift of the event, modulo 2^32.
+  std::uint32_t shift;
 };
 
 /// The words of a unit (see UnpackingTables) in one event.
@@ -27,15 +29,16 @@ struct alignas(16) Unit {
 /// What both traversals start from and write the digis to.
 struct Unpacking {
   Unpacker unpacker;
+  /// The whole event.
   Span<const std::uint32_t> words;
   Span<const Payload> payloads;
   Digis digis;
   Room errorRoom;
 
   /// For a word that has no pixel.
-  HS_INLINE void noteError(const KernelContext& context, unsigned fedIndex, std::uint32_t position) const {
+  HS_INLINE void noteError(const KernelContext& context, const Payload& payload, std::uint32_t position) const {
     WordError error{};
-    if (!unpacker.diagnose({words[position]}, fedIndex, position, error)) return;
+    if (!unpacker.diagnose({words[position + payload.shift]}, payload.fedIndex, position, error)) return;
     const std::uint32_t index = atomic::add(*digis.errors.counter(), 1U);
     if (index < errorRoom.size) {
       digis.errors[index] = error;

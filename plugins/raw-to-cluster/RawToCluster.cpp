@@ -1,8 +1,8 @@
+#include <algorithm>
 #include <array>
 #include <optional>
 
 #include "Kernels.h"
-#include "PayloadCopy.h"
 #include "UnpackingTables.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/phase1/Fragment.h"
@@ -18,6 +18,8 @@ class RawToCluster : public Module {
   struct Staged {
     Span<const std::uint32_t> words;
     Upload<Payload> payloads;
+    /// The words of all payloads.
+    std::uint32_t size;
   };
 
   void begin() override {
@@ -25,7 +27,7 @@ class RawToCluster : public Module {
     tables_.emplace(UnpackingTables(feds_.constant(), cabling_.constant(), gains_.constant(), settings_));
   }
 
-  /// Finds the payloads, and joins them in the memory that goes to the device.
+  /// Finds the payloads. The device reads them where they lie in the event.
   Staged acquire(Step& step) const {
     std::array<std::span<const std::byte>, kFeds> fragments{};
     step.get(raw_).forEachFragment([&](unsigned fedId, std::span<const std::byte> fragment) {
@@ -44,22 +46,37 @@ class RawToCluster : public Module {
     }
     step.put(fragmentErrors_, std::move(errors));
 
-    const auto words = step.upload<std::uint32_t>(static_cast<std::uint32_t>(size));
+    std::span<const std::byte> event = step.get(raw_).bytes();
+    Span<const std::uint32_t> words;
+    if (event.size() <= 2 * bytes + kFramingBytes) {
+      words = step.borrow<std::uint32_t>(event);
+    } else {
+      // Most of it belongs to other detectors.
+      const auto joined = step.upload<std::uint32_t>(static_cast<std::uint32_t>(size));
+      std::byte* next = std::as_writable_bytes(joined.host).data();
+      for (const unsigned fedId : fedIds_) {
+        auto& fragment = fragments[fedId - kFirstFed];
+        std::ranges::copy(fragment, next);
+        fragment = {std::exchange(next, next + fragment.size()), fragment.size()};
+      }
+      event = std::as_bytes(joined.host);
+      words = joined.device;
+    }
+
     const auto payloads = step.upload<Payload>(static_cast<std::uint32_t>(fedIds_.size()));
     std::uint32_t end = 0;
     for (std::size_t i = 0; i < fedIds_.size(); ++i) {
       const unsigned fedIndex = fedIds_[i] - kFirstFed;
       const auto payload = fragments[fedIndex];
-      copyPayload(words.host.data() + end, payload, step.backend());
-      end += static_cast<std::uint32_t>(payload.size() / sizeof(std::uint32_t));
-      payloads.host[i] = {end, fedIndex};
+      const auto first = static_cast<std::uint32_t>(payload.empty() ? 0 : (payload.data() - event.data()) / kWordBytes);
+      const std::uint32_t begin = std::exchange(end, end + static_cast<std::uint32_t>(payload.size() / kWordBytes));
+      payloads.host[i] = {end, fedIndex, first - begin};
     }
-    finishCopies();
-    return {words.device, payloads};
+    return {words, payloads, end};
   }
 
   void produce(Step& step, const Staged& staged) const {
-    const std::uint32_t words = staged.words.size();
+    const std::uint32_t words = staged.size;
     const Room errorRoom = step.room(errors_, words / 16 + 256);
     // A cluster has about four digis.
     const Room clusterRoom = step.room(clusterCount_, words / 3 + 256);
@@ -83,6 +100,9 @@ class RawToCluster : public Module {
 
  private:
   static constexpr std::uint32_t kWordCeiling = 1U << 26;
+  static constexpr int kWordBytes = sizeof(std::uint32_t);
+  /// More than the headers and trailers of all pixel FEDs take.
+  static constexpr std::size_t kFramingBytes = 64 * kFeds;
 
   /// The units, and the size of the work space that the large ones need.
   std::pair<Span<const Unit>, std::uint32_t> stageUnits(Step& step, std::span<const Payload> payloads) const {

@@ -23,16 +23,17 @@ class WordColumns {
  public:
   static constexpr std::uint32_t kMostWords = 512;
 
-  void unpack(const KernelContext& context, const Unpacking& unpacking, unsigned fedIndex, std::uint32_t begin,
+  void unpack(const KernelContext& context, const Unpacking& unpacking, const Payload& payload, std::uint32_t begin,
               std::uint32_t size, ModuleRuns& runs) {
     const Unpacker unpacker = unpacking.unpacker;
     const std::size_t padded = hwy::RoundUpTo(size, kStep);
-    // The padding runs on into the next words, whose turn then comes. Only at the very end is there no room for it.
-    const bool roomy = begin + padded <= unpacking.words.size();
-    if (!roomy) std::copy_n(&unpacking.words[begin], size, lastWords_.begin());
-    words_ = roomy ? &unpacking.words[begin] : lastWords_.data();
+    // The padding runs on into the next digis, whose turn then comes. Only at the very end is there no room for it.
+    const std::uint32_t source = begin + payload.shift;
+    const bool roomy = source + padded <= unpacking.words.size() && begin + padded <= unpacking.digis.digis.size();
+    if (!roomy) std::copy_n(&unpacking.words[source], size, lastWords_.begin());
+    words_ = roomy ? &unpacking.words[source] : lastWords_.data();
     digis_ = roomy ? &unpacking.digis.digis[begin] : lastDigis_.data();
-    findChannels(unpacker, fedIndex, padded);
+    findChannels(unpacker, payload.fedIndex, padded);
     locate(unpacker, padded);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < padded; ++i) codes_[i] = unpacker.gains[indices_[i]];
@@ -48,7 +49,7 @@ class WordColumns {
         continue;
       }
       for (std::uint32_t i = first; i < last; ++i) {
-        if (modules_[i] == Digi::kNoModule) unpacking.noteError(context, fedIndex, begin + i);
+        if (modules_[i] == Digi::kNoModule) unpacking.noteError(context, payload, begin + i);
       }
     }
   }
@@ -134,7 +135,7 @@ void unpackWords(const KernelContext& context, const Unpacking& unpacking, Modul
   for (const Payload payload : unpacking.payloads) {
     while (begin < payload.end) {
       const std::uint32_t size = std::min(WordColumns::kMostWords, payload.end - begin);
-      columns.unpack(context, unpacking, payload.fedIndex, begin, size, runs);
+      columns.unpack(context, unpacking, payload, begin, size, runs);
       begin += size;
     }
   }

@@ -19,6 +19,7 @@ bool Preloaded::loadAll(RawInput& input, std::uint64_t limit) {
   if (input.storedBytes() > limit) return false;
   if (input.isOnePlainFile()) {
     entries_ = file_.emplace(input.name()).events().size();
+    bytes_ = fileBytes().size();
     return true;
   }
   constexpr std::uint64_t kAll = std::numeric_limits<std::int64_t>::max();
@@ -68,6 +69,11 @@ std::optional<InputIdentity> Preloaded::identity() const {
   SizeDigest sizes;
   for (const RawEvent& each : events()) sizes.add(each.bytes().size());
   return InputIdentity{entries_, checksumOf(events().front().bytes()), sizes.value()};
+}
+
+std::span<const std::byte> Preloaded::fileBytes() const {
+  if (!file_) return {};
+  return {events().front().bytes().data(), std::to_address(events().back().bytes().end())};
 }
 
 bool Preloaded::holdsOnlyZeros() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -20,6 +21,9 @@ class Preloaded {
   /// Of the whole input, if it was read as one plain file and so not through RawInput.
   std::optional<InputIdentity> identity() const;
   bool holdsOnlyZeros() const;
+  std::uint64_t meanEventBytes() const { return bytes_ / std::max<std::size_t>(1, events().size()); }
+  /// The events that were read as one plain file, and so not into blocks.
+  std::span<const std::byte> fileBytes() const;
 
  private:
   const std::vector<RawEvent>& events() const { return file_ ? file_->events() : events_; }

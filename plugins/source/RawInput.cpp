@@ -8,7 +8,8 @@
 
 namespace hitstream::pixel {
 
-RawInput::RawInput(const std::vector<std::string>& paths, unsigned threads) : options_{threads} {
+RawInput::RawInput(const std::vector<std::string>& paths, unsigned threads, BlockPool::Pin pin)
+    : pin_(std::move(pin)), options_{threads, nullptr, BlockPool(pin_)} {
   if (std::ranges::count(paths, kStandardInput) > 1) throw InputError("standard input can be read only once");
   for (const std::string& path : paths) {
     File& file = files_.emplace_back(File{path, InputStream::isPipe(path)});
@@ -45,7 +46,7 @@ std::uint64_t RawInput::storedBytes() const {
 void RawInput::cancelBy(const std::atomic<bool>& flag) {
   reader_.reset();
   // Whatever was read for preloading goes with the old pool.
-  options_ = {options_.threads, &flag};
+  options_ = {options_.threads, &flag, BlockPool(pin_)};
 }
 
 const RawIndex& RawInput::index(File& file) const {

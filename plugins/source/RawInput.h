@@ -17,7 +17,7 @@ namespace hitstream::pixel {
 class RawInput {
  public:
   /// Checks that the files can be read, and loads the indices that they have. Throws InputError.
-  RawInput(const std::vector<std::string>& paths, unsigned threads);
+  RawInput(const std::vector<std::string>& paths, unsigned threads, BlockPool::Pin pin);
 
   /// For messages.
   std::string name() const;
@@ -72,6 +72,7 @@ class RawInput {
   void sumUp();
 
   std::vector<File> files_;
+  BlockPool::Pin pin_;
   ReaderOptions options_;
   std::string fault_;
   std::optional<std::uint32_t> firstChecksum_;

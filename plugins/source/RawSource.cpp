@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 /// By default there is a reading thread for each stream, within these bounds. One copies several GB/s from the cache.
 constexpr unsigned kFewestReaders = 2;
-constexpr unsigned kMostReaders = 8;
+constexpr unsigned kMostReaders = 12;
 constexpr unsigned kReadersCeiling = 64;
 /// By default an input may take one in this many of the bytes available.
 constexpr std::uint64_t kMemoryShare = 2;
@@ -41,8 +41,9 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
-    input_ = std::make_unique<RawInput>(paths(),
-                                        readers_ != 0 ? readers_ : std::clamp(slots_, kFewestReaders, kMostReaders));
+    input_ =
+        std::make_unique<RawInput>(paths(), readers_ != 0 ? readers_ : std::clamp(slots_, kFewestReaders, kMostReaders),
+                                   [this](std::span<const std::byte> block) { return pin(block); });
   }
 
   void expectChoice(const EventChoice& choice) override {
@@ -81,6 +82,10 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
 
   void prepare(const Request& request) override {
     if (stream_) stream_->start(request);
+  }
+
+  std::optional<std::uint64_t> meanEventBytes() const override {
+    return stream_ ? stream_->meanEventBytes() : loaded_->meanEventBytes();
   }
 
   Supply supply() const override { return stream_ ? stream_->supply() : Source::supply(); }
@@ -156,6 +161,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     const std::uint64_t limit =
         preloadLimit_ < 0 ? availableMemory() / kMemoryShare / sharers : static_cast<std::uint64_t>(preloadLimit_);
     loaded_ = Preloaded::load(*input_, *selection_, limit);
+    if (loaded_) pinned_ = pin(loaded_->fileBytes());
     if (loaded_) return;
     const std::string cause = fmt::format("{} is too large to preload: the limit (--preloadLimit) is {} bytes{}",
                                           input_->name(), limit, preloadLimit_ < 0 ? ", by the memory available" : "");
@@ -198,6 +204,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   /// From begin() on there is exactly one of these two.
   std::unique_ptr<Preloaded> loaded_;
   std::unique_ptr<ReadAhead> stream_;
+  std::shared_ptr<void> pinned_;
   bool noted_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 namespace hitstream::pixel {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::chrono::microseconds kBusyCellNap{200};
 /// How far it looks for the end of a row of events. That bounds what a file is asked for in advance.
 constexpr std::uint64_t kLongestRow = 4096;
 constexpr std::size_t kKeptForWarmUp = 16;
+constexpr double kRecentEvents = 64;
 
 }  // namespace
 
@@ -162,6 +164,12 @@ bool ReadAhead::waitForRoom(std::uint64_t ordinal) {
 
 void ReadAhead::publish(std::uint64_t ordinal, Item item) {
   const RawEvent& event = item.held.event;
+  const auto size = static_cast<double>(event.bytes().size());
+  recentBytes_ = sawEvent_ ? recentBytes_ + (size - recentBytes_) / kRecentEvents : size;
+  // The size of batches follows this, and should not flicker.
+  if (std::abs(recentBytes_ - static_cast<double>(meanBytes_.load(std::memory_order_relaxed))) > recentBytes_ / 8) {
+    meanBytes_.store(static_cast<std::uint64_t>(recentBytes_), std::memory_order_relaxed);
+  }
   sawEvent_ = true;
   sawFragment_ = sawFragment_ || event.hasFragments();
   Cell& cell = ring_[ordinal % kCells];

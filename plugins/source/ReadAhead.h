@@ -34,6 +34,12 @@ class ReadAhead {
   const RawEvent& event(const EventId& id) const;
   void retire(const EventId& id);
 
+  /// Of the recent events. Any thread may ask.
+  std::optional<std::uint64_t> meanEventBytes() const {
+    const std::uint64_t mean = meanBytes_.load(std::memory_order_relaxed);
+    return mean != 0 ? std::optional(mean) : std::nullopt;
+  }
+
   /// After stop(): whether a timed run asked for an event that a cut, or the end of a pipe, kept from it.
   bool ranDry() const { return ranDry_; }
   /// After stop(): whether events were read, and none had a fragment.
@@ -81,6 +87,9 @@ class ReadAhead {
   bool sawEvent_ = false;
   bool sawFragment_ = false;
   std::exception_ptr failure_;
+
+  double recentBytes_ = 0;
+  std::atomic<std::uint64_t> meanBytes_{0};
 
   // These count the events of the run.
   std::atomic<std::uint64_t> published_{0};

@@ -16,20 +16,22 @@ namespace fs = std::filesystem;
 constexpr std::int64_t kMaxMinutes = 10'000'000;
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
-/// Adds an option that takes a decimal integer. CLI11's own would read 010 as octal, and saturate silently.
+/// CLI11's own would read 010 as octal, and saturate silently.
+std::int64_t parseInteger(const std::string& name, const std::string& text, std::int64_t least, std::int64_t most) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    throw InputError("{} takes a whole number, not '{}'", name, text);
+  }
+  if (value < least) throw InputError("{} must be at least {}, not {}", name, least, value);
+  if (value > most) throw InputError("{} can be at most {}, not {}", name, most, value);
+  return value;
+}
+
 template <class Store>
 CLI::Option* addInteger(CLI::App& group, const std::string& name, std::int64_t least, std::int64_t most, Store store,
                         const std::string& help) {
-  const auto parse = [=](const std::string& text) {
-    std::int64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) {
-      throw InputError("{} takes a whole number, not '{}'", name, text);
-    }
-    if (value < least) throw InputError("{} must be at least {}, not {}", name, least, value);
-    if (value > most) throw InputError("{} can be at most {}, not {}", name, most, value);
-    store(value);
-  };
+  const auto parse = [=](const std::string& text) { store(parseInteger(name, text, least, most)); };
   return group.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
@@ -100,8 +102,13 @@ void declareResources(CLI::App& group, Options& options) {
              "Host threads; 0 = all cores (default 1)");
   addInteger(group, "--numberOfStreams", 0, job::kMaxStreams, into(options.job.streams),
              "Events, or batches, in flight; 0 = as many as threads (default 0)");
-  addInteger(group, "--eventsPerLaunch", 1, job::kMaxEventsPerLaunch, into(options.job.eventsPerLaunch),
-             "Events that a stream takes at once, for throughput at the cost of latency (default 1)");
+  const auto takeBatches = [&](const std::string& text) {
+    options.job.eventsPerLaunch =
+        text == "auto" ? kAutomaticBatches
+                       : static_cast<unsigned>(parseInteger("--eventsPerLaunch", text, 1, job::kMaxEventsPerLaunch));
+  };
+  addEach(group, "--eventsPerLaunch", takeBatches, "N|auto",
+          "Events that a stream takes at once, for throughput at the cost of latency (default 1)");
   if (options.program == Program::Serial) {
     addChoice(group, "--backend", options.settings.backend, {{"cpu", job::BackendChoice::Cpu}},
               "serial has only the CPU backend");

@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <memory>
+#include <span>
 
 #include "hitstream/device/detail/CachingAllocator.h"
+#include "hitstream/device/detail/PinnedRanges.h"
 #include "hitstream/device/detail/Queue.h"
 
 namespace hitstream {
@@ -18,8 +20,14 @@ class Device {
   Queue makeQueue() const { return Queue(context_); }
   CachingAllocator& allocator(Memory kind) const { return kind == Memory::Device ? *device_ : *pinned_; }
 
-  /// The most chunks that an arena of this device has needed for an event. See Arena.
-  std::atomic<unsigned>& chunkMark(Memory kind) { return kind == Memory::Device ? deviceChunks_ : pinnedChunks_; }
+  /// What the arenas of this device keep between events. See Arena.
+  struct Marks {
+    std::atomic<std::size_t> chunks{0};
+    std::atomic<std::size_t> largeBytes{0};
+  };
+  Marks& marks(Memory kind) { return kind == Memory::Device ? deviceMarks_ : pinnedMarks_; }
+  PinnedRanges& pinnedRanges() { return pinnedRanges_; }
+  Context& context() const { return *context_; }
 
   /// Returns the cached memory to the driver, and throws the first failure that a destructor had to keep quiet about.
   void shutDown();
@@ -28,8 +36,13 @@ class Device {
   std::shared_ptr<Context> context_;
   std::shared_ptr<CachingAllocator> device_;
   std::shared_ptr<CachingAllocator> pinned_;
-  std::atomic<unsigned> deviceChunks_{0};
-  std::atomic<unsigned> pinnedChunks_{0};
+  Marks deviceMarks_;
+  Marks pinnedMarks_;
+  PinnedRanges pinnedRanges_;
 };
+
+/// Lets the GPUs among `devices` fetch these bytes by themselves, for as long as the result lives; see
+/// Recorder::borrow(). Null if there is none, or if the memory cannot be pinned, which costs only time.
+std::shared_ptr<void> pinForDevices(std::span<const std::shared_ptr<Device>> devices, std::span<const std::byte> bytes);
 
 }  // namespace hitstream

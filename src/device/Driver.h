@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 
@@ -58,6 +59,13 @@ class Driver {
   virtual void* allocate(Memory kind, std::size_t bytes) = 0;
   /// Waits for the work that has been enqueued on the device, and then frees.
   virtual void release(Memory kind, void* address) = 0;
+
+  /// Lets upload() read host memory that someone else owns, if it can; then any GPU can. Returns whether it has.
+  virtual bool pin(std::span<const std::byte> /*bytes*/) { return false; }
+  /// No copy of them may be under way.
+  virtual void unpin(std::span<const std::byte> /*bytes*/) {}
+  /// The bytes of device memory that nobody has taken.
+  virtual std::size_t freeMemory() { return std::numeric_limits<std::size_t>::max(); }
 
   virtual DriverStream* createStream() = 0;
   virtual void destroyStream(DriverStream* stream) = 0;

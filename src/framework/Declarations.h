@@ -154,6 +154,7 @@ struct Declarations {
   /// Of the job. The schedule sets it.
   const Source* source = nullptr;
   Rank rank{};
+  std::vector<std::shared_ptr<Device>> devices{};
   /// Whether it only passes on what others have found: a helper, or what the schedule has derived.
   bool isHelper = false;
   // Deques, since the module's members point into them.

@@ -35,7 +35,8 @@ bool is(const std::exception_ptr& error) {
 }
 
 ProcessorOptions checked(ProcessorOptions options) {
-  if (options.threads == 0 || options.slots.empty() || options.batchSize == 0 || options.batchSize > kMaxBatchSize) {
+  if (options.threads == 0 || options.slots.empty() || options.batchSize == 0 ||
+      (options.batchSize > kMaxBatchSize && options.batchSize != kAutomaticBatches)) {
     throw InputError("a job cannot run with {} threads, {} streams and {} events a launch", options.threads,
                      options.slots.size(), options.batchSize);
   }
@@ -55,10 +56,14 @@ class EventProcessor::Engine {
             slotCount(), [this](unsigned slot, bool thorough) { return waitIsOver(runners_[slot], thorough); },
             [this](unsigned slot) { pool_.enqueue(slot); }) {
     if (options_.share != Share::Whole) division_.emplace(schedule_, options_.share == Share::RangesAndGathering);
-    schedule_.begin(options_.rank);
+    schedule_.begin(options_.rank, options_.slots);
     for (unsigned i = 0; i < slotCount(); ++i) {
-      runners_[i].batchSize = options_.batchSize;
-      runners_[i].slot = makeSlot(i);
+      Device& device = *options_.slots[i];
+      const auto sharers = static_cast<std::size_t>(std::ranges::count(options_.slots, options_.slots[i]));
+      Batching& batching = runners_[i].batching;
+      batching = options_.batchSize == kAutomaticBatches ? Batching(device, sharers) : Batching(options_.batchSize);
+      runners_[i].slot =
+          std::make_unique<Slot>(i, device, schedule_, batching.memoryUnits(), options_.launch, options_.monitors);
     }
   }
 
@@ -66,6 +71,11 @@ class EventProcessor::Engine {
   RunResult run(const RunLength& length);
   RunResult runRange(const RunLength& length, const std::filesystem::path& folder);
   Tally gather(const std::filesystem::path& folder);
+  std::size_t eventsInFlight() const {
+    std::size_t events = 0;
+    for (const Runner& runner : runners_) events += runner.batching.eventsOf(schedule_.source().meanEventBytes());
+    return events;
+  }
   std::uint64_t grain() const { return division_ ? division_->grain() : 1; }
   void finish();
   bool renew(const Registry& registry) { return !failure_ && !division_ && schedule_.renew(registry); }
@@ -77,7 +87,7 @@ class EventProcessor::Engine {
   struct alignas(128) Runner {
     std::unique_ptr<Slot> slot;
     std::vector<EventId> taken;
-    unsigned batchSize = 1;
+    Batching batching;
     Wait wait = Wait::Nothing;
     /// What stopped the slot's events.
     std::exception_ptr trouble;
@@ -90,10 +100,6 @@ class EventProcessor::Engine {
   };
 
   unsigned slotCount() const { return static_cast<unsigned>(options_.slots.size()); }
-  std::unique_ptr<Slot> makeSlot(unsigned index) {
-    return std::make_unique<Slot>(index, *options_.slots[index], schedule_, options_.batchSize, options_.launch,
-                                  options_.monitors);
-  }
 
   void drive(unsigned index) noexcept;
   /// Returns true to go on with the same slot, and false once it has been handed to another thread or has stopped.
@@ -231,7 +237,7 @@ bool EventProcessor::Engine::turn(unsigned index) {
   const bool resumed = std::exchange(runner.wait, Wait::Nothing) == Wait::Device;
   if (!resumed) {
     if (options_.stop != nullptr && *options_.stop) feed_->stop();
-    const auto answer = failed_ ? EventFeed::Answer::Ended : feed_->take(runner.batchSize, runner.taken);
+    const auto answer = failed_ ? EventFeed::Answer::Ended : feed_->take(runner.batching, runner.taken);
     if (answer == EventFeed::Answer::Later) return suspend(index, Wait::Feed);
     if (answer == EventFeed::Answer::Ended) return !deactivate(runner);
     slot.start(runner.taken);
@@ -240,6 +246,7 @@ bool EventProcessor::Engine::turn(unsigned index) {
     return true;
   }
   if (slot.advance() == Slot::Progress::Suspended) return suspend(index, Wait::Device);
+  feed_->batchEnded();
   runner.finished.fetch_add(runner.taken.size(), std::memory_order_relaxed);
 
   // A slot that never suspends would keep the others from their turn.
@@ -259,7 +266,7 @@ bool EventProcessor::Engine::waitIsOver(Runner& runner, bool thorough) noexcept 
     if (runner.wait == Wait::Device) return runner.slot->deviceFinished(thorough);
     if (runner.wait == Wait::Drain) return runner.slot->drained();
     if (options_.stop != nullptr && *options_.stop) return true;
-    return failed_ || feed_->ready(runner.batchSize);
+    return failed_ || feed_->ready(runner.batching);
   } catch (...) {
     runner.trouble = std::current_exception();
     fail(runner.trouble);
@@ -271,7 +278,7 @@ bool EventProcessor::Engine::recover(unsigned index) {
   Runner& runner = runners_[index];
   if (std::exchange(runner.wait, Wait::Nothing) != Wait::Drain) return suspend(index, Wait::Drain);
   const std::exception_ptr trouble = std::exchange(runner.trouble, nullptr);
-  if (!failed_ && runner.slot->canRestart() && (!runner.alone || runner.batchSize > 1)) {
+  if (!failed_ && runner.slot->canRestart() && (!runner.alone || runner.batching.most() > 1)) {
     return copeWithShortage(index);
   }
   fail(trouble);
@@ -307,10 +314,10 @@ bool EventProcessor::Engine::copeWithShortage(unsigned index) {
     return false;
   }
   if (std::exchange(runner.alone, true)) {
-    runner.batchSize = std::max(1U, static_cast<unsigned>(runner.taken.size() / 2));
-    runner.slot->shrink(runner.batchSize);
+    runner.batching.limitTo(std::max(1U, static_cast<unsigned>(runner.taken.size() / 2)));
+    runner.slot->shrink(runner.batching.memoryUnits());
     report("Short of memory on {}: going on with {} events a launch", runner.slot->device().driver().name(),
-           runner.batchSize);
+           runner.batching.most());
   }
   return true;
 }
@@ -362,6 +369,7 @@ RunResult EventProcessor::runRange(const RunLength& length, const std::filesyste
   return engine_->runRange(length, folder);
 }
 Tally EventProcessor::gather(const std::filesystem::path& folder) { return engine_->gather(folder); }
+std::size_t EventProcessor::eventsInFlight() const { return engine_->eventsInFlight(); }
 std::uint64_t EventProcessor::grain() const { return engine_->grain(); }
 void EventProcessor::finish() { engine_->finish(); }
 bool EventProcessor::renew(const Registry& registry) { return engine_->renew(registry); }

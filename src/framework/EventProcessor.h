@@ -15,12 +15,15 @@ namespace hitstream {
 /// What one process does of a job. See Divisible.
 enum class Share : std::uint8_t { Whole, Ranges, RangesAndGathering };
 
+/// Sizes batches by the size of the events, the memory, and what the input has ready.
+inline constexpr unsigned kAutomaticBatches = ~0U;
+
 struct ProcessorOptions {
   /// At most this many steps run at once.
   unsigned threads = 1;
   /// The device of each slot.
   std::vector<std::shared_ptr<Device>> slots{};
-  /// The events that a slot takes at once.
+  /// The events that a slot takes at once, or kAutomaticBatches.
   unsigned batchSize = 1;
   LaunchOptions launch{};
   /// They must outlive the processor.
@@ -66,6 +69,9 @@ class EventProcessor {
 
   /// Adds a folder that runRange() of any process has filled, and returns its tally.
   Tally gather(const std::filesystem::path& folder);
+
+  /// How many events the slots hold when all are full, as far as their size is known by now.
+  std::size_t eventsInFlight() const;
 
   /// See Divisible::grain().
   std::uint64_t grain() const;

@@ -76,6 +76,11 @@ class Module {
   /// From begin() on.
   const Rank& processRank() const { return declarations_->rank; }
 
+  /// From begin() on, on any thread: lets the job's GPUs fetch this memory for Step::borrow(), while the result lives.
+  std::shared_ptr<void> pin(std::span<const std::byte> bytes) const {
+    return pinForDevices(declarations_->devices, bytes);
+  }
+
   /// The job's value for a bool, a number, a std::string, or a std::vector or std::map of these.
   template <class T>
   T parameter(const std::string& name, const T& fallback, About about) {
@@ -144,7 +149,8 @@ class Source : public Module {
   /// Called before each run, with no event in flight. A source that reads ahead turns to these events.
   virtual void prepare(const Request& /*request*/) {}
 
-  /// Any thread may call these three.
+  /// Any thread may call these four. The mean size of an event's input, if it is known, sizes automatic batches.
+  virtual std::optional<std::uint64_t> meanEventBytes() const { return std::nullopt; }
   virtual Supply supply() const { return {std::numeric_limits<std::uint64_t>::max(), true}; }
   /// Fills in the number and the entry.
   virtual EventId identify(std::uint64_t position) const = 0;

@@ -23,22 +23,31 @@ struct BlockPool::Shelf {
   /// It has room for all that were made, so that giving one back cannot fail.
   std::vector<std::byte*> free;
   std::vector<std::shared_ptr<std::byte>> made;
+  Pin pin;
+  std::vector<std::shared_ptr<void>> pins;
 };
 
-BlockPool::BlockPool() : shelf_(std::make_shared<Shelf>()) {}
+BlockPool::BlockPool(Pin pin) : shelf_(std::make_shared<Shelf>()) { shelf_->pin = std::move(pin); }
 
 Block BlockPool::take(std::size_t size) const {
   if (size > kBlockBytes) return {allocatePages(size), size};
   std::byte* memory = nullptr;
+  bool isNew = false;
   {
     const std::scoped_lock lock(shelf_->mutex);
-    if (shelf_->free.empty()) {
+    isNew = shelf_->free.empty();
+    if (isNew) {
       shelf_->free.reserve(2 * shelf_->made.size() + 1);
       memory = shelf_->made.emplace_back(allocatePages(kBlockBytes)).get();
     } else {
       memory = shelf_->free.back();
       shelf_->free.pop_back();
     }
+  }
+  if (isNew && shelf_->pin) {
+    std::shared_ptr<void> pin = shelf_->pin({memory, kBlockBytes});
+    const std::scoped_lock lock(shelf_->mutex);
+    shelf_->pins.push_back(std::move(pin));
   }
   const auto giveBack = [shelf = shelf_](std::byte* used) {
     const std::scoped_lock lock(shelf->mutex);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <future>
 #include <limits>
 #include <memory>
@@ -32,7 +33,11 @@ class BlockPool {
  public:
   static constexpr std::size_t kBlockBytes = kHeadroomBytes + kChunkBytes;
 
-  BlockPool();
+  /// Is given each recycled block when it is made. What it returns is destroyed before the block.
+  using Pin = std::function<std::shared_ptr<void>(std::span<const std::byte>)>;
+
+  BlockPool() : BlockPool(nullptr) {}
+  explicit BlockPool(Pin pin);
   /// It has at least kBlockBytes. Larger ones are not recycled.
   Block take(std::size_t size = kBlockBytes) const;
 

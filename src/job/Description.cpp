@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "hitstream/base/Files.h"
+#include "hitstream/framework/EventProcessor.h"
 #include "hitstream/framework/Registry.h"
 
 namespace hitstream::job {
@@ -129,7 +130,8 @@ class Reader {
     } else if (key == "numberOfStreams") {
       file_.streams = count(key, node, 0, kMaxStreams);
     } else if (key == "eventsPerLaunch") {
-      file_.eventsPerLaunch = count(key, node, 1, kMaxEventsPerLaunch);
+      file_.eventsPerLaunch =
+          node.value<std::string>() == "auto" ? kAutomaticBatches : count(key, node, 1, kMaxEventsPerLaunch);
     } else if (key == "data") {
       file_.data = text(key, node);
     } else if (key == "events") {

@@ -54,6 +54,7 @@ struct Description {
   std::optional<unsigned> threads{};
   /// 0 is as many as threads.
   std::optional<unsigned> streams{};
+  /// Or kAutomaticBatches.
   std::optional<unsigned> eventsPerLaunch{};
   /// The data directory. The source's own wins over it, unless it is forced.
   std::string data{};

@@ -235,7 +235,7 @@ Result Job::run(const Length& length) {
   const auto events = length.events ? length.events : processor.schedule().choice().size();
   std::string text = events ? fmt::format("{} events", *events) : "all events";
   if (length.minutes) text = fmt::format("for about {} minutes", *length.minutes);
-  reportStart(text, length.warmUpEvents, summary.streams * summary.eventsPerLaunch, summary.threads);
+  reportStart(text, length.warmUpEvents, processor.eventsInFlight(), summary.threads);
 
   if (length.warmUpEvents != 0) process({.events = length.warmUpEvents, .warmUp = true});
   RunLength timed{length.events};

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "hitstream/base/Version.h"
+#include "hitstream/framework/EventProcessor.h"
 
 namespace hitstream::job {
 namespace {
@@ -39,6 +40,7 @@ std::string jsonOf(const Summary& summary, const std::string& program, int exitS
             {"version", version()},
             {"threads", summary.threads},
             {"eventsPerLaunch", summary.eventsPerLaunch}};
+  if (summary.eventsPerLaunch == kAutomaticBatches) json["eventsPerLaunch"] = "auto";
   if (summary.known >= Summary::Known::Speed) addSpeed(json, summary);
   if (summary.known >= Summary::Known::Outcome) {
     json["finishSeconds"] = summary.finishSeconds;

@@ -49,8 +49,7 @@ bool Member::getReady(const fs::path& scratch) {
   }
 
   const auto isGpu = [](const auto& device) { return device->driver().backend() != Backend::Cpu; };
-  const job::Summary& setUp = job_.summary();
-  const Resources resources{setUp.threads, static_cast<unsigned>(setUp.streams) * setUp.eventsPerLaunch,
+  const Resources resources{job_.summary().threads, static_cast<unsigned>(processor_->eventsInFlight()),
                             static_cast<unsigned>(std::ranges::count_if(job_.devices(), isGpu)), job::allowedCores()};
   ranks_.tell({Message::Kind::Ready, {.resources = resources}, hostName()});
   return ranks_.await(Message::Kind::Begin).has_value();

@@ -59,6 +59,7 @@ struct Numbers : Source {
     return stage()->script.supply ? std::nullopt : std::optional(pass);
   }
   Supply supply() const override { return stage()->script.supply ? stage()->script.supply() : Source::supply(); }
+  std::optional<std::uint64_t> meanEventBytes() const override { return stage()->script.eventBytes; }
   void begin() override { stage()->script.inSource("begin", 0); }
   bool admits(std::uint64_t ordinal) const override {
     stage()->script.inSource("admits", ordinal);

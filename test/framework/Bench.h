@@ -25,6 +25,7 @@ struct Script {
                                                                                         std::uint64_t) {};
   /// If set, the source has no size, and this is its supply.
   std::function<Source::Supply()> supply{};
+  std::optional<std::uint64_t> eventBytes{};
   /// Called by the thread of the module "writer", with the number of each event.
   std::function<void(std::uint64_t)> write = [](std::uint64_t) {};
 };

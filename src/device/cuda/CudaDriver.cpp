@@ -82,6 +82,28 @@ class CudaDriver final : public Driver {
     check(waited, "cudaDeviceSynchronize");
   }
 
+  bool pin(std::span<const std::byte> bytes) override {
+    enter();
+    const cudaError_t status =
+        cudaHostRegister(const_cast<std::byte*>(bytes.data()), bytes.size(), cudaHostRegisterPortable);
+    if (isAsynchronousFault(status)) check(status, "cudaHostRegister");
+    if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
+    return status == cudaSuccess;
+  }
+
+  void unpin(std::span<const std::byte> bytes) override {
+    enter();
+    check(cudaHostUnregister(const_cast<std::byte*>(bytes.data())), "cudaHostUnregister");
+  }
+
+  std::size_t freeMemory() override {
+    enter();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+    return free;
+  }
+
   DriverStream* createStream() override {
     enter();
     cudaStream_t stream = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "hitstream/device/Device.h"
@@ -10,8 +11,9 @@ namespace hitstream {
 constexpr std::size_t roundUp(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 
 /// Memory that lives for one event, or one batch. It is cut from equal chunks that the arena keeps, so the usual
-/// request touches neither the allocator's lock nor the driver. When one arena of a device needs another chunk, the
-/// others take one too, so that a warm-up need not show the largest event to every slot.
+/// request touches neither the allocator's lock nor the driver. Requests larger than a chunk are cut from one
+/// kept block. When one arena of a device needs more of either, the others take that too, so that a warm-up need not
+/// show the largest event to every slot.
 class Arena {
  public:
   Arena(Device& device, Memory kind, Queue queue, unsigned events);
@@ -33,13 +35,24 @@ class Arena {
     std::size_t used;
   };
 
+  struct Need {
+    std::size_t chunks = 0;
+    std::size_t largeBytes = 0;
+  };
+
+  void learn();
+
   CachingAllocator& allocator_;
-  std::atomic<unsigned>& chunkMark_;
+  Device::Marks& marks_;
   Queue queue_;
   std::size_t chunkBytes_ = 0;
   std::vector<Chunk> chunks_;
-  /// Requests larger than a chunk.
+  std::optional<Chunk> large_;
+  /// Large requests for which that had no room.
   std::vector<Buffer> singles_;
+  /// What these events need, and what those before them needed.
+  Need need_;
+  Need lastNeed_;
 };
 
 }  // namespace hitstream

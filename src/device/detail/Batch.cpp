@@ -92,7 +92,7 @@ void Batch::addDelivery(Mirrored arguments) {
   }
   const auto transfers = submitted_.front()->upload<Transfer>(static_cast<std::uint32_t>(count));
   parcel_ = {resources_.pinnedArena.allocate(capacity), nullptr};
-  fetching_ = false;
+  fetched_.reset();
   if (capacity > directLimit) {
     parcel_.device = resources_.deviceArena.allocate(capacity);
     const Mirrored one = resources_.staging.stage(sizeof(std::uint32_t));
@@ -134,16 +134,17 @@ bool Batch::signedOff() const {
 
 bool Batch::finished() {
   if (receipts_.empty()) return true;
-  if (!fetching_) {
+  if (!fetched_) {
     if (!signedOff()) return false;
     if (const std::size_t bytes = receipts_.front()->bytesToFetch; bytes != 0) {
       const Queue& queue = resources_.queue;
       queue.driver().download(queue.stream(), parcel_.host, parcel_.device, bytes);
+      fetched_ = queue.record();
       queue.driver().download(queue.stream(), arrival_.host, arrival_.device, sizeof(std::uint32_t));
-      fetching_ = true;
     }
   }
-  return (!fetching_ || isSet(*reinterpret_cast<std::uint32_t*>(arrival_.host))) && resources_.launcher.timesReady();
+  if (fetched_ && !(isSet(*reinterpret_cast<std::uint32_t*>(arrival_.host)) && fetched_->reached())) return false;
+  return resources_.launcher.timesReady();
 }
 
 void Batch::checkHealth() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,7 +28,7 @@ class Batch {
   bool submit(std::span<Recorder* const> recorders);
 
   /// Whether the last submission is over, with its results on the host. Call it until it is. It makes no driver call,
-  /// except to start the copy of a large parcel, or if kernels are timed.
+  /// except for the copy of a large parcel, or if kernels are timed.
   bool finished();
 
   /// Throws if the device has failed, which finished() cannot tell.
@@ -56,10 +57,11 @@ class Batch {
   BatchResources resources_;
   std::vector<Recorder*> submitted_;
   std::vector<Receipt*> receipts_;
-  /// The results of the last submission, and the word whose copy follows theirs to say that they have arrived.
+  /// The results of the last submission, and the word whose copy follows theirs. CUDA promises no order between two
+  /// copies as the host sees them, so that word only says when to ask the fence.
   Mirrored parcel_{};
   Mirrored arrival_{};
-  bool fetching_ = false;
+  std::optional<Fence> fetched_;
   std::vector<Launch> sequence_;
   /// Each with the number of launches that come before it.
   std::vector<std::pair<std::size_t, std::function<void(void*)>>> nativeCalls_;

@@ -26,8 +26,8 @@ struct AllocatorOptions {
   bool caching = true;
   /// Fills fresh and freed memory with kPoison.
   bool poison = false;
-  /// The most that is kept for reuse, in bytes.
-  std::size_t cacheLimit = std::size_t{1} << 30;
+  /// The most that is kept for reuse, in bytes. Giving memory back waits for the whole device.
+  std::size_t cacheLimit = std::size_t{4} << 30;
   /// The most that is held from the driver, in use or cached, in bytes.
   std::size_t totalLimit = std::numeric_limits<std::size_t>::max();
 };

@@ -1,5 +1,7 @@
 #include "hitstream/device/detail/Recorder.h"
 
+#include <algorithm>
+
 namespace hitstream {
 
 BatchResources::BatchResources(Device& owner, unsigned events, LaunchOptions options)
@@ -15,6 +17,19 @@ Mirrored Recorder::stage(std::size_t bytes) {
   if (!resources_->isHost) return resources_->staging.stage(bytes);
   std::byte* both = resources_->deviceArena.allocate(bytes);
   return {both, both};
+}
+
+const std::byte* Recorder::borrowBytes(std::span<const std::byte> bytes, std::size_t alignment) {
+  // Below this, copying costs less than a call to the driver.
+  constexpr std::size_t kSmallestLoan = std::size_t{16} << 10;
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment == 0) {
+    if (resources_->isHost) return bytes.data();
+    const std::byte* range = bytes.size() >= kSmallestLoan ? resources_->device.pinnedRanges().holding(bytes) : nullptr;
+    if (range != nullptr) return resources_->staging.borrow(bytes, range);
+  }
+  const Mirrored copy = stage(bytes.size());
+  std::ranges::copy(bytes, copy.host);
+  return copy.device;
 }
 
 KernelContext Recorder::nextContext() {

@@ -63,6 +63,15 @@ class Recorder {
     return {{reinterpret_cast<T*>(bytes.host), size}, {reinterpret_cast<T*>(bytes.device), size}};
   }
 
+  /// Bytes of the host that stay as they are until the event ends, as an array on the device. If they are pinned (see
+  /// Module::pin), the GPU fetches them by itself; the CPU reads them where they are. Otherwise they are copied.
+  template <class T>
+  Span<const T> borrow(std::span<const std::byte> bytes) {
+    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16);
+    return {reinterpret_cast<const T*>(borrowBytes(bytes, alignof(T))),
+            static_cast<std::uint32_t>(bytes.size() / sizeof(T))};
+  }
+
   /// The zeros travel with the upload, so this is for counters rather than large arrays.
   template <class T>
   Span<T> zeroed(std::uint32_t size) {
@@ -137,6 +146,7 @@ class Recorder {
   }
 
   Landing* assignLandings(std::size_t firstTransfer);
+  const std::byte* borrowBytes(std::span<const std::byte> bytes, std::size_t alignment);
   Mirrored stage(std::size_t bytes);
   KernelContext nextContext();
   void append(const KernelInfo& kernel, std::uint32_t blocks, const void* call);

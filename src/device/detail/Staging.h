@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "hitstream/device/Device.h"
@@ -20,6 +21,10 @@ class Staging {
 
   /// Aligned to 16 bytes. The device's side lasts until reset().
   Mirrored stage(std::size_t bytes);
+
+  /// Where bytes that lie in the pinned range `range` will be on the device, at the same offset from a multiple of 16.
+  /// They are not touched, and those that follow each other go in one copy.
+  const std::byte* borrow(std::span<const std::byte> bytes, const std::byte* range);
 
   /// The place for the launches' arguments; once for each send(). For a given size it does not depend on what else
   /// was staged, which is what lets a graph be replayed.
@@ -45,6 +50,12 @@ class Staging {
     std::size_t end;
   };
 
+  struct Loan {
+    const std::byte* range;
+    std::span<const std::byte> host;
+    std::byte* device;
+  };
+
   /// Starts on a chunk with room for `bytes` after its head.
   void open(std::size_t bytes);
 
@@ -57,6 +68,12 @@ class Staging {
   /// Chunks below sent_ are on their way; those from there to opened_ are being filled.
   std::size_t sent_ = 0;
   std::size_t opened_ = 0;
+
+  /// Where borrowed bytes go. The last is being filled, up to landed_.
+  std::vector<Buffer> landings_;
+  std::size_t landed_ = 0;
+  /// Not sent yet.
+  std::vector<Loan> loans_;
 };
 
 }  // namespace hitstream

@@ -7,6 +7,8 @@ namespace hitstream {
 namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
+/// With this many batches in flight, the device has enough to do while a further one fills.
+constexpr int kShortBatches = 4;
 }  // namespace
 
 EventFeed::EventFeed(const Schedule& schedule, const RunLength& length)
@@ -38,7 +40,9 @@ void EventFeed::prepareSource(const RunLength& length) {
                    source.label());
 }
 
-std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first, unsigned most) const {
+std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first, const Batching& batching) const {
+  const unsigned most =
+      batching.isAutomatic() ? batching.eventsOf(schedule_.source().meanEventBytes()) : batching.most();
   const Source::Supply supply = this->supply();
   std::uint64_t end = supply.ended ? std::min(end_, supply.ready) : end_;
   if (deadline_ && first < end) {
@@ -47,7 +51,10 @@ std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first,
   }
   if (first >= end || stopped_) return {Answer::Ended, 0};
   if (first >= supply.ready || objector(first) != nullptr) return {Answer::Later, 0};
-  return {Answer::Events, static_cast<unsigned>(std::min<std::uint64_t>(most, std::min(end, supply.ready) - first))};
+  const auto count = static_cast<unsigned>(std::min<std::uint64_t>(most, std::min(end, supply.ready) - first));
+  if (!batching.isAutomatic() || count == most) return {Answer::Events, count};
+  if (supply.ready < end && inFlight_.load(std::memory_order_relaxed) >= kShortBatches) return {Answer::Later, 0};
+  return {Answer::Events, std::bit_floor(count)};
 }
 
 Source::Supply EventFeed::supply() const {
@@ -83,20 +90,26 @@ EventId EventFeed::identify(std::uint64_t ordinal) const {
   }
 }
 
-EventFeed::Answer EventFeed::take(unsigned most, std::vector<EventId>& events) {
+EventFeed::Answer EventFeed::take(const Batching& batching, std::vector<EventId>& events) {
   events.clear();
-  if (hasReturned_ && takeReturned(most, events)) return Answer::Events;
+  if (hasReturned_ && takeReturned(batching.eventsOf(schedule_.source().meanEventBytes()), events)) {
+    ++inFlight_;
+    return Answer::Events;
+  }
   std::uint64_t first = next_;
   while (true) {
-    const auto [answer, count] = available(first, most);
+    const auto [answer, count] = available(first, batching);
     if (answer != Answer::Events) return answer;
     if (!next_.compare_exchange_weak(first, first + count)) continue;
+    ++inFlight_;
     for (std::uint64_t ordinal = first; ordinal < first + count; ++ordinal) events.push_back(identify(ordinal));
     return answer;
   }
 }
 
-bool EventFeed::ready(unsigned most) const { return hasReturned_ || available(next_, most).first != Answer::Later; }
+bool EventFeed::ready(const Batching& batching) const {
+  return hasReturned_ || available(next_, batching).first != Answer::Later;
+}
 
 bool EventFeed::takeReturned(unsigned most, std::vector<EventId>& events) {
   const std::scoped_lock lock(mutex_);
@@ -112,6 +125,7 @@ void EventFeed::giveBack(std::span<const EventId> events) {
   returned_.insert(returned_.end(), events.begin(), events.end());
   std::ranges::sort(returned_, {}, &EventId::ordinal);
   hasReturned_ = true;
+  batchEnded();
 }
 
 bool EventFeed::cutShort() const {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "hitstream/framework/detail/Batching.h"
 #include "hitstream/framework/detail/Schedule.h"
 
 namespace hitstream {
@@ -34,11 +35,14 @@ class EventFeed {
   /// Prepares the source.
   EventFeed(const Schedule& schedule, const RunLength& length);
 
-  /// Replaces `events` by up to `most` of the next ones.
-  Answer take(unsigned most, std::vector<EventId>& events);
+  /// Replaces `events` by a batch of the next ones. It is short if no more are ready. An automatic batch is short only
+  /// if few are in flight, and else waits for those, never for the input.
+  Answer take(const Batching& batching, std::vector<EventId>& events);
+  /// Says that a batch has ended, or has been dropped.
+  void batchEnded() { inFlight_.fetch_sub(1, std::memory_order_relaxed); }
 
   /// Whether take() would now give something other than Later.
-  bool ready(unsigned most) const;
+  bool ready(const Batching& batching) const;
 
   /// The module that does not admit the next event, or null.
   const Module* heldBackBy() const { return objector(next_); }
@@ -54,7 +58,7 @@ class EventFeed {
 
  private:
   /// How many events from `first` on can start.
-  std::pair<Answer, unsigned> available(std::uint64_t first, unsigned most) const;
+  std::pair<Answer, unsigned> available(std::uint64_t first, const Batching& batching) const;
   /// The source's, in ordinals.
   Source::Supply supply() const;
   const Module* objector(std::uint64_t ordinal) const;
@@ -75,6 +79,7 @@ class EventFeed {
   std::mutex mutex_;
   std::vector<EventId> returned_;
   alignas(128) std::atomic<std::uint64_t> next_{0};
+  std::atomic<int> inFlight_{0};
 };
 
 }  // namespace hitstream

@@ -138,9 +138,14 @@ void Schedule::index() {
   }
 }
 
-void Schedule::begin(const Rank& rank) {
+void Schedule::begin(const Rank& rank, std::span<const std::shared_ptr<Device>> slots) {
+  std::vector<std::shared_ptr<Device>> devices;
+  for (const auto& device : slots) {
+    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+  }
   for (const Node& node : nodes_) {
     node.instance.declarations->rank = rank;
+    node.instance.declarations->devices = devices;
     begin(node);
   }
 }
@@ -170,6 +175,7 @@ bool Schedule::renew(const Registry& registry) {
     std::ranges::copy(old.ports, fresh.declarations->ports.begin());
     fresh.declarations->source = source_;
     fresh.declarations->rank = old.rank;
+    fresh.declarations->devices = old.devices;
     node.outputs.clear();
     for (const Port& port : fresh.declarations->ports) {
       if (port.kind == Port::Kind::Writes) node.outputs.push_back(&port);

@@ -42,7 +42,7 @@ class Schedule {
   std::span<const CapacityOwner> capacities() const { return capacities_; }
 
   /// Calls begin() of each module, in order.
-  void begin(const Rank& rank = {});
+  void begin(const Rank& rank = {}, std::span<const std::shared_ptr<Device>> slots = {});
   /// From begin() on.
   EventChoice& choice() const { return *choice_; }
 

@@ -73,16 +73,16 @@ Slot::Slot(unsigned index, Device& device, const Schedule& schedule, unsigned ba
       options_(options),
       monitors_(monitors),
       batch_(device, batchSize, options),
-      tally_(emptyTally(schedule.nodes().size())) {
-  for (unsigned i = 0; i < batchSize; ++i)
-    passages_.push_back(std::make_unique<Passage>(batch_.resources(), index, schedule));
-}
+      tally_(emptyTally(schedule.nodes().size())) {}
 
 Slot::~Slot() = default;
 
 void Slot::start(std::span<const EventId> events) {
   events_.assign(events.begin(), events.end());
   recorders_.clear();
+  while (passages_.size() < events.size()) {
+    passages_.push_back(std::make_unique<Passage>(batch_.resources(), index_, schedule_));
+  }
   for (std::size_t i = 0; i < events.size(); ++i) {
     passages_[i]->assign(events[i]);
     passages_[i]->refusal.reset();

@@ -31,6 +31,7 @@ class Slot {
  public:
   enum class Progress : std::uint8_t { Finished, Suspended };
 
+  /// Its memory is cut to `batchSize` ordinary events.
   Slot(unsigned index, Device& device, const Schedule& schedule, unsigned batchSize, LaunchOptions options,
        std::span<Monitor* const> monitors);
   Slot(const Slot&) = delete;

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "hitstream/base/InputIdentity.h"
+#include "hitstream/framework/EventProcessor.h"
 
 namespace hitstream::job {
 namespace {
@@ -137,7 +138,9 @@ bool isJobData(const ParameterInfo& parameter, const std::string& data) {
 std::string dumpJob(const Schedule& schedule, const Description& description, const std::string& data) {
   std::string text = fmt::format(
       "[job]\nbase = \"none\"\nnumberOfThreads = {}\nnumberOfStreams = {}\neventsPerLaunch = {}\n",
-      description.threads.value_or(1), description.streams.value_or(0), description.eventsPerLaunch.value_or(1));
+      description.threads.value_or(1), description.streams.value_or(0),
+      description.eventsPerLaunch == kAutomaticBatches ? literal("auto")
+                                                       : std::to_string(description.eventsPerLaunch.value_or(1)));
   if (!data.empty()) text += "data = " + absolute(data) + '\n';
   std::string plugins;
   for (const std::string& folder : description.plugins) plugins += (plugins.empty() ? "" : ", ") + absolute(folder);

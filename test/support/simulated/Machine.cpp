@@ -104,6 +104,7 @@ void Machine::noteViolation(int device, DriverCall kind, const std::string& text
 }
 
 void Machine::checkRange(int device, Memory kind, const void* start, std::size_t bytes) {
+  if (kind == Memory::Pinned && pinned.holding({static_cast<const std::byte*>(start), bytes}) != nullptr) return;
   const Allocation* allocation = memory.find(start);
   if (allocation == nullptr || allocation->kind != kind) {
     throw Violation("an address is not in {} memory", kind == Memory::Device ? "device" : "pinned");

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "hitstream/device/detail/PinnedRanges.h"
 #include "support/simulated/AddressSpace.h"
 #include "support/simulated/Simulator.h"
 
@@ -91,6 +92,7 @@ class Machine {
   const SimulatorOptions options;
   std::mutex mutex;
   AddressSpace memory;
+  PinnedRanges pinned;
   std::deque<Stream> streams;
   /// For each device: why it has faulted, or nothing.
   std::vector<std::string> faults;

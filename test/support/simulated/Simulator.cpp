@@ -102,6 +102,13 @@ class SimulatedDriver final : public Driver {
     gone(DriverCall::Release);
   }
 
+  bool pin(std::span<const std::byte> bytes) override {
+    machine_->pinned.add(bytes);
+    return true;
+  }
+
+  void unpin(std::span<const std::byte> bytes) override { machine_->pinned.remove(bytes); }
+
   DriverStream* createStream() override {
     const auto lock = enter(DriverCall::CreateStream);
     return make<DriverStream>(machine_->streams);

@@ -68,8 +68,9 @@ void Batch::merge(std::span<Recorder* const> alike, Mirrored& arguments) {
       }
       continue;
     }
-    sequence_.push_back(
-        {entry.kernel, entry.blocks, static_cast<std::uint32_t>(alike.size()), arguments.device, entry.origin});
+    const KernelInfo* kernel = alike.size() == 1 && entry.kernel->alone != nullptr ? entry.kernel->alone : entry.kernel;
+    sequence_.push_back({kernel, entry.blocks * kernel->spread, static_cast<std::uint32_t>(alike.size()),
+                         arguments.device, entry.origin});
     for (const Recorder* recorder : alike) {
       std::memcpy(arguments.host, &recorder->calls_[entry.index], entry.kernel->callSize);
       arguments.host += entry.kernel->callSize;

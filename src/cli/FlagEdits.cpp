@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "hitstream/results/Tables.h"
+
 namespace hitstream {
 namespace {
 
@@ -35,6 +37,12 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
   const bool hasOutput = !flags.output.empty();
   const bool hasCsv = !flags.csv.empty();
   const std::string kept = fmt::format("{}", fmt::join(flags.keep, ","));
+  // Beside --output, the CSV folder gets none of the large standard tables that it never had.
+  std::set<std::string> forCsv = flags.keep;
+  if (hasOutput)
+    std::erase_if(forCsv, [](const std::string& name) { return results::findStandardTable(name) != nullptr; });
+  const std::string keptInCsv = fmt::format("{}", fmt::join(forCsv, ","));
+  const Setting::Table quality = flags.tracks.empty() ? Setting::Table{} : Setting::Table{{"quality", flags.tracks}};
   const std::string histograms = fmt::format("histograms_{}.txt", nameOf(program));
   return {
       {!flags.hits.empty(), "--hits", "", "", {{"file", namesOf(flags.hits)}}},
@@ -49,11 +57,19 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
 
       {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", true}}, true, true},
       {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", false}}, true, true},
-      {flags.transfer, "--transfer", "tracksToHost", "TracksToHost", {}, {}, true},
+      {flags.transfer, "--transfer", "tracksToHost", "TracksToHost", quality, {}, true},
       {flags.transfer, "--transfer", "verticesToHost", "VerticesToHost", {}, {}, true},
       {hasCsv, "--csv", "csv", "CsvOutput", {{"directory", flags.csv}}},
+      {hasCsv, "--tracks", "csv", "CsvOutput", quality},
+      {hasCsv && !keptInCsv.empty(), "--keep", "csv", "CsvOutput", {{"keep", keptInCsv}}},
       {hasOutput, "--output", "output", "Hdf5Output", {{"file", flags.output}}},
       {hasOutput && !kept.empty(), "--keep", "output", "Hdf5Output", {{"keep", kept}}},
+      {hasOutput, "--tracks", "output", "Hdf5Output", quality},
+      {flags.eventsPerFile.has_value(),
+       "--eventsPerFile",
+       "output",
+       "Hdf5Output",
+       {{"eventsPerFile", countOf(flags.eventsPerFile)}}},
       {flags.overwrite, "--overwrite", "output", "Hdf5Output", {{"overwrite", true}}},
       {works && flags.validation, "--validation", "validation", "CountValidator"},
       {works && flags.histogram, "--histogram", "histograms", "Histograms", {}, {{"file", histograms}}},

@@ -156,9 +156,11 @@ void declareEvents(CLI::App& group, Options& options) {
   addInteger(group, "--skipEvents", 0, kLargest, into(options.flags.skipEvents),
              "Leave out the first events; the others keep their numbers (default 0)");
   addText(group, "--shard", options.flags.shard, "I/N", "Run part I, from 0, of N equal parts of the job");
-  addEach(
-      group, "--hits", [&](const std::string& file) { options.flags.hits = {file}; }, "FILE",
-      "Start from a CSV table of hits, with the geometry of --data");
+  group
+      .add_option("--hits", options.flags.hits,
+                  "Start from hits, with the geometry of --data: CSV tables, also gzip, zstd or pipes, or result files")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->type_name("FILE");
 }
 
 void addKept(const std::string& list, std::set<std::string>& keep) {
@@ -184,7 +186,11 @@ void declareResults(CLI::App& group, Options& options) {
   addText(group, "--output", options.flags.output, "FILE", "Write events, tracks and vertices as HDF5");
   addEach(
       group, "--keep", [&](const std::string& list) { addKept(list, options.flags.keep); }, "LIST",
-      "What --output holds besides: any of hits,clusters,digis,errors");
+      "Further tables: any of hits,clusters,digis,errors, or the label of a product with columns");
+  addChoice<std::string>(group, "--tracks", options.flags.tracks, {{"all", "all"}, {"loose", "loose"}},
+                         "The tracks that --transfer, --output and --csv take from the device (default all)");
+  addInteger(group, "--eventsPerFile", 1, std::numeric_limits<std::uint32_t>::max(), into(options.flags.eventsPerFile),
+             "Write a series of files of this many events, which --output joins");
   group.add_flag("--overwrite", options.flags.overwrite, "Let --output replace a file");
   addText(group, "--csv", options.flags.csv, "DIR", "Write events.csv, hits.csv, tracks.csv and vertices.csv");
   addText(group, "--writeExpected", options.flags.writeExpected, "DIR",
@@ -265,10 +271,22 @@ std::vector<job::UsedFile> inputsOf(const Options& options) {
   return files;
 }
 
+void refuseIdleFlags(const Flags& flags) {
+  const bool writesTables = !flags.output.empty() || !flags.csv.empty();
+  if (flags.output.empty() && flags.overwrite) throw InputError("--overwrite needs --output");
+  if (flags.output.empty() && flags.eventsPerFile) throw InputError("--eventsPerFile needs --output");
+  if (!writesTables && !flags.keep.empty()) throw InputError("--keep needs --output or --csv");
+  if (!writesTables && !flags.transfer && flags.tracks == "loose")
+    throw InputError("--tracks needs --transfer, --output or --csv");
+}
+
 void completeEvents(Options& options) {
   for (const std::string& file : options.flags.input) {
     if (file.empty() || file.starts_with("--")) throw InputError("--input needs a value");
     if (file.find('\n') != std::string::npos) throw InputError("--input cannot take a name with a line break");
+  }
+  for (const std::string& file : options.flags.hits) {
+    if (file.empty() || file.starts_with("--")) throw InputError("--hits needs a value");
   }
   options.flags.jobEvents = options.length.events;
   if (options.flags.shard.empty()) return;
@@ -278,9 +296,7 @@ void completeEvents(Options& options) {
 
 void complete(Options& options, const char* invokedAs) {
   if (!options.flags.hits.empty()) refuseWhatNeedsRawData(options);
-  if (options.flags.output.empty() && (!options.flags.keep.empty() || options.flags.overwrite)) {
-    throw InputError("{} needs --output", options.flags.overwrite ? "--overwrite" : "--keep");
-  }
+  refuseIdleFlags(options.flags);
   if (options.length.events && options.length.minutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
   completeEvents(options);

@@ -39,6 +39,8 @@ struct Flags {
   std::string output;
   std::set<std::string> keep;
   bool overwrite = false;
+  std::string tracks;
+  std::optional<std::uint64_t> eventsPerFile;
 };
 
 /// The command line of cuda and serial.

@@ -12,6 +12,7 @@
 #include "hitstream/framework/state/Divisible.h"
 #include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/DataDirectory.h"
+#include "hitstream/phase1/Framing.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -93,6 +94,13 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   EventId identify(std::uint64_t position) const override {
     if (stream_) return stream_->take(position);
     return {position + 1, position % loaded_->entries()};
+  }
+
+  void prefetch(std::span<const EventId> batch) const override {
+    std::vector<std::span<const std::byte>> events;
+    events.reserve(batch.size());
+    for (const EventId& id : batch) events.push_back(event(id).bytes());
+    prefetchFraming(events);
   }
 
   void produce(Step& step) const { step.put(raw_, event(step.event())); }

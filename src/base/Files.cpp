@@ -1,7 +1,10 @@
 #include "hitstream/base/Files.h"
 
+#include <sys/mman.h>
+
 #include <cerrno>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 #include "hitstream/base/Error.h"
@@ -11,6 +14,13 @@ namespace fs = std::filesystem;
 
 namespace {
 std::string lastSystemError() { return std::generic_category().message(errno); }
+
+/// They fill faster, and spare a miss of the TLB at every look into a large input. The system may ignore it.
+void adviseHugePages(void* memory, std::size_t size) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, memory, size) != nullptr)
+    madvise(memory, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 }  // namespace
 
 std::vector<std::byte> readFile(const fs::path& path) {
@@ -21,6 +31,8 @@ std::vector<std::byte> readFile(const fs::path& path) {
   if (!file) throw InputError("cannot read {}: {}", path.string(), lastSystemError());
   std::vector<std::byte> bytes;
   try {
+    bytes.reserve(size);
+    adviseHugePages(bytes.data(), size);
     bytes.resize(size);
   } catch (const std::bad_alloc&) {
     throw InputError("cannot read {}: its {} bytes do not fit in memory", path.string(), size);

@@ -149,11 +149,14 @@ class Source : public Module {
   /// Called before each run, with no event in flight. A source that reads ahead turns to these events.
   virtual void prepare(const Request& /*request*/) {}
 
-  /// Any thread may call these four. The mean size of an event's input, if it is known, sizes automatic batches.
+  /// Any thread may call these five. The mean size of an event's input, if it is known, sizes automatic batches.
   virtual std::optional<std::uint64_t> meanEventBytes() const { return std::nullopt; }
   virtual Supply supply() const { return {std::numeric_limits<std::uint64_t>::max(), true}; }
   /// Fills in the number and the entry.
   virtual EventId identify(std::uint64_t position) const = 0;
+  /// Told of a batch on the thread that is about to take it through the modules, to fetch what they read into the
+  /// cache.
+  virtual void prefetch(std::span<const EventId> /*batch*/) const {}
   /// Says that no module will look at this event again.
   virtual void retire(const EventId& /*event*/) const {}
 

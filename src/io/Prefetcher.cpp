@@ -1,5 +1,7 @@
 #include "hitstream/io/Prefetcher.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <new>
 
@@ -15,6 +17,15 @@ struct FreePages {
 using Pages = std::unique_ptr<std::byte, FreePages>;
 
 Pages allocatePages(std::size_t size) { return Pages(static_cast<std::byte*>(::operator new(size, kPageAlignment))); }
+
+/// Its chunk is one huge page, where the system gives those, which spares a miss of the TLB at every look into it.
+std::shared_ptr<std::byte> allocateBlock() {
+  static constexpr std::align_val_t kAlignment{kChunkBytes};
+  const std::shared_ptr<std::byte> both(static_cast<std::byte*>(::operator new(2 * kChunkBytes, kAlignment)),
+                                        [](std::byte* memory) { ::operator delete(memory, kAlignment); });
+  madvise(both.get() + kChunkBytes, kChunkBytes, MADV_HUGEPAGE);
+  return {both, both.get() + kChunkBytes - kHeadroomBytes};
+}
 
 }  // namespace
 
@@ -38,7 +49,7 @@ Block BlockPool::take(std::size_t size) const {
     isNew = shelf_->free.empty();
     if (isNew) {
       shelf_->free.reserve(2 * shelf_->made.size() + 1);
-      memory = shelf_->made.emplace_back(allocatePages(kBlockBytes)).get();
+      memory = shelf_->made.emplace_back(allocateBlock()).get();
     } else {
       memory = shelf_->free.back();
       shelf_->free.pop_back();
@@ -56,8 +67,8 @@ Block BlockPool::take(std::size_t size) const {
   return {{memory, giveBack}, kBlockBytes};
 }
 
-Prefetcher::Prefetcher(const InputStream& file, BlockPool pool, unsigned threads)
-    : file_(file), pool_(std::move(pool)), mostThreads_(std::max(1U, threads)) {}
+Prefetcher::Prefetcher(const InputStream& file, BlockPool pool, unsigned threads, Scout scout)
+    : file_(file), pool_(std::move(pool)), mostThreads_(std::max(1U, threads)), scout_(scout) {}
 
 Prefetcher::~Prefetcher() {
   {
@@ -71,13 +82,15 @@ Prefetcher::~Prefetcher() {
 Prefetcher::Chunk Prefetcher::next() {
   const std::uint64_t size = file_.storedSize();
   const std::uint64_t end = std::min(horizon_, size);
-  // One more than the threads, so that none is idle while the caller looks at this chunk.
-  while (ordered_.size() <= mostThreads_ && offset_ < end) order(end);
+  // Twice the threads, so that none is idle while the caller waits for a slow one.
+  while (ordered_.size() < 2 * std::size_t{mostThreads_} && offset_ < end) order(end);
   if (ordered_.empty() && offset_ < size) order(size);
   if (ordered_.empty()) return {};
-  std::future<Chunk> first = std::move(ordered_.front());
+  std::future<Scouted> first = std::move(ordered_.front());
   ordered_.pop_front();
-  return first.get();
+  Scouted scouted = first.get();
+  for (const std::uint32_t offset : scouted.offsets) __builtin_prefetch(&scouted.chunk.bytes[offset]);
+  return std::move(scouted.chunk);
 }
 
 void Prefetcher::order(std::uint64_t end) {
@@ -85,11 +98,11 @@ void Prefetcher::order(std::uint64_t end) {
     threads_.emplace_back([this] { work(); });
   }
   const std::size_t size = std::min<std::uint64_t>(kChunkBytes, end - offset_);
-  std::packaged_task<Chunk()> task([this, offset = offset_, size] {
+  std::packaged_task<Scouted()> task([this, offset = offset_, size] {
     Block block = pool_.take();
     const std::span bytes(block.memory.get() + kHeadroomBytes, size);
     file_.readStored(offset, bytes);
-    return Chunk{std::move(block), bytes};
+    return Scouted{{std::move(block), bytes}, scout_ != nullptr ? scout_(bytes) : std::vector<std::uint32_t>()};
   });
   ordered_.push_back(task.get_future());
   offset_ += size;
@@ -112,7 +125,7 @@ void Prefetcher::work() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
     if (stopping_) return;
-    std::packaged_task<Chunk()> task = std::move(waiting_.front());
+    std::packaged_task<Scouted()> task = std::move(waiting_.front());
     waiting_.pop_front();
     lock.unlock();
     task();

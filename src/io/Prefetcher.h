@@ -55,8 +55,11 @@ class Prefetcher {
     std::span<std::byte> bytes;
   };
 
+  /// Runs on the thread that has just read a chunk, and gives the offsets in it that the caller will look at.
+  using Scout = std::vector<std::uint32_t> (*)(std::span<const std::byte>);
+
   /// `file` must outlive it.
-  Prefetcher(const InputStream& file, BlockPool pool, unsigned threads);
+  Prefetcher(const InputStream& file, BlockPool pool, unsigned threads, Scout scout = nullptr);
   Prefetcher(const Prefetcher&) = delete;
   Prefetcher& operator=(const Prefetcher&) = delete;
   ~Prefetcher();
@@ -68,19 +71,25 @@ class Prefetcher {
   void setHorizon(std::uint64_t offset) { horizon_ = offset; }
 
  private:
+  struct Scouted {
+    Chunk chunk;
+    std::vector<std::uint32_t> offsets;
+  };
+
   void order(std::uint64_t end);
   void work();
 
   const InputStream& file_;
   BlockPool pool_;
   unsigned mostThreads_;
+  Scout scout_;
   std::uint64_t offset_ = 0;
   std::uint64_t horizon_ = std::numeric_limits<std::uint64_t>::max();
-  std::deque<std::future<Chunk>> ordered_;
+  std::deque<std::future<Scouted>> ordered_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::packaged_task<Chunk()>> waiting_;
+  std::deque<std::packaged_task<Scouted()>> waiting_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

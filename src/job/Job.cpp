@@ -238,10 +238,15 @@ Result Job::run(const Length& length) {
   reportStart(text, length.warmUpEvents, processor.eventsInFlight(), summary.threads);
 
   if (length.warmUpEvents != 0) process({.events = length.warmUpEvents, .warmUp = true});
+  const std::vector<Summary::Pool> warm = poolsOf(state_->devices);
   RunLength timed{length.events};
   if (length.minutes) timed.time = std::chrono::minutes(*length.minutes);
   const RunResult whole = process(timed);
   noteSpeed(whole, summary.threads);
+  for (const Summary::Pool& pool : warm) {
+    std::ranges::find(state_->summary.pools, pool.name, &Summary::Pool::name)->fromDriverInWarmUp =
+        pool.statistics.driverAllocations;
+  }
   finish(whole, whole.tally.events);
 
   Result result{summary, {}};

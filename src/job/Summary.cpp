@@ -18,9 +18,11 @@ void addSpeed(Json& json, const Summary& summary) {
   json["backend"] = summary.backend;
   json["streams"] = summary.streams;
   json["memory"]["peakResidentBytes"] = summary.peakResidentBytes;
-  for (const auto& [name, pool] : summary.pools) {
-    json["memory"][name] = {
-        {"peakBytes", pool.peakBytes}, {"fromCache", pool.reuses}, {"fromDriver", pool.driverAllocations}};
+  for (const auto& [name, pool, inWarmUp] : summary.pools) {
+    json["memory"][name] = {{"peakBytes", pool.peakBytes},
+                            {"fromCache", pool.reuses},
+                            {"fromDriver", pool.driverAllocations},
+                            {"fromDriverInWarmUp", inWarmUp}};
   }
   const Latency& latency = summary.latency;
   json["latencySeconds"] = {

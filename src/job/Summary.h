@@ -26,6 +26,8 @@ struct Summary {
   struct Pool {
     std::string name;
     AllocatorStatistics statistics;
+    /// Of its calls to the driver, those that the warm-up made.
+    std::uint64_t fromDriverInWarmUp = 0;
   };
 
   struct ModuleFigures {

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "hitstream/base/Error.h"
+#include "hitstream/phase1/Framing.h"
 
 namespace hitstream::pixel {
 
 RawReader::RawReader(const std::string& path, ReaderOptions options)
     : options_(std::move(options)), stream_(path, options_.cancel, options_.threads) {
-  if (stream_.isPlainFile()) prefetcher_.emplace(stream_, options_.pool, options_.threads);
+  if (stream_.isPlainFile()) prefetcher_.emplace(stream_, options_.pool, options_.threads, &guessFraming);
 }
 
 std::optional<HeldEvent> RawReader::next() {

@@ -6,6 +6,8 @@ namespace hitstream {
 namespace {
 constexpr std::size_t kAlignment = 256;
 constexpr std::size_t kChunkBytesPerEvent = std::size_t{4} << 20;
+/// A batch needs pinned memory only for what it has filled, and pinning takes a second for each GB.
+constexpr std::size_t kPinnedBytesPerEventOfBatch = std::size_t{1} << 20;
 /// More than this is kept only if it is needed twice in a row, so what one large event needs goes back to the
 /// allocator.
 constexpr std::size_t kReadilyKeptChunks = 7;
@@ -18,11 +20,15 @@ void raiseMark(std::atomic<std::size_t>& mark, std::size_t need, std::size_t spa
 }  // namespace
 
 Arena::Arena(Device& device, Memory kind, Queue queue, unsigned events)
-    : allocator_(device.allocator(kind)), marks_(device.marks(kind)), queue_(std::move(queue)) {
+    : allocator_(device.allocator(kind)), marks_(device.marks(kind)), queue_(std::move(queue)), kind_(kind) {
   resize(events);
 }
 
-void Arena::resize(unsigned events) { chunkBytes_ = allocator_.options().caching ? kChunkBytesPerEvent * events : 0; }
+void Arena::resize(unsigned events) {
+  const std::size_t perEvent =
+      kind_ == Memory::Pinned && events > 1 ? kPinnedBytesPerEventOfBatch : kChunkBytesPerEvent;
+  chunkBytes_ = allocator_.options().caching ? perEvent * events : 0;
+}
 
 std::byte* Arena::allocate(std::size_t bytes) {
   const std::size_t size = roundUp(std::max<std::size_t>(bytes, 1), kAlignment);

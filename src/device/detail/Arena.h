@@ -45,6 +45,7 @@ class Arena {
   CachingAllocator& allocator_;
   Device::Marks& marks_;
   Queue queue_;
+  Memory kind_;
   std::size_t chunkBytes_ = 0;
   std::vector<Chunk> chunks_;
   std::optional<Chunk> large_;

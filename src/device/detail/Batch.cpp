@@ -92,7 +92,8 @@ void Batch::addDelivery(Mirrored arguments) {
     for (const Transfer& transfer : recorder->transfers_) capacity += transfer.room(transfer.capacity);
   }
   const auto transfers = submitted_.front()->upload<Transfer>(static_cast<std::uint32_t>(count));
-  parcel_ = {resources_.pinnedArena.allocate(capacity), nullptr};
+  parcel_ = {resources_.pinnedArena.allocate(std::min(capacity, directLimit)), nullptr};
+  landings_.clear();
   fetched_.reset();
   if (capacity > directLimit) {
     parcel_.device = resources_.deviceArena.allocate(capacity);
@@ -108,6 +109,7 @@ void Batch::addDelivery(Mirrored arguments) {
   for (Recorder* recorder : submitted_) {
     const std::uint32_t first = std::exchange(last, last + static_cast<std::uint32_t>(recorder->transfers_.size()));
     std::ranges::copy(recorder->transfers_, transfers.host.begin() + first);
+    for (const Transfer& transfer : recorder->transfers_) landings_.push_back(transfer.landing);
     recorder->receipt_ = new (resources_.pinnedArena.allocate(sizeof(Receipt))) Receipt{};
     receipts_.push_back(recorder->receipt_);
     // With launch number 0 it runs even after an overflow.
@@ -133,16 +135,24 @@ bool Batch::signedOff() const {
   return std::ranges::all_of(receipts_, [](Receipt* receipt) { return isSet(receipt->delivered); });
 }
 
+/// Only now is its size known, which is a fraction of its capacity.
+void Batch::fetchParcel(std::size_t bytes) {
+  std::byte* place = resources_.pinnedArena.allocate(bytes);
+  for (Landing* landing : landings_) {
+    landing->data =
+        place + (reinterpret_cast<std::uintptr_t>(landing->data) - reinterpret_cast<std::uintptr_t>(parcel_.host));
+  }
+  const Queue& queue = resources_.queue;
+  queue.driver().download(queue.stream(), place, parcel_.device, bytes);
+  fetched_ = queue.record();
+  queue.driver().download(queue.stream(), arrival_.host, arrival_.device, sizeof(std::uint32_t));
+}
+
 bool Batch::finished() {
   if (receipts_.empty()) return true;
   if (!fetched_) {
     if (!signedOff()) return false;
-    if (const std::size_t bytes = receipts_.front()->bytesToFetch; bytes != 0) {
-      const Queue& queue = resources_.queue;
-      queue.driver().download(queue.stream(), parcel_.host, parcel_.device, bytes);
-      fetched_ = queue.record();
-      queue.driver().download(queue.stream(), arrival_.host, arrival_.device, sizeof(std::uint32_t));
-    }
+    if (const std::size_t bytes = receipts_.front()->bytesToFetch; bytes != 0) fetchParcel(bytes);
   }
   if (fetched_ && !(isSet(*reinterpret_cast<std::uint32_t*>(arrival_.host)) && fetched_->reached())) return false;
   return resources_.launcher.timesReady();

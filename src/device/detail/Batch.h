@@ -53,6 +53,7 @@ class Batch {
   void addDelivery(Mirrored arguments);
   void runWithNativeCalls();
   bool signedOff() const;
+  void fetchParcel(std::size_t bytes);
 
   BatchResources resources_;
   std::vector<Recorder*> submitted_;
@@ -61,6 +62,7 @@ class Batch {
   /// copies as the host sees them, so that word only says when to ask the fence.
   Mirrored parcel_{};
   Mirrored arrival_{};
+  std::vector<Landing*> landings_;
   std::optional<Fence> fetched_;
   std::vector<Launch> sequence_;
   /// Each with the number of launches that come before it.

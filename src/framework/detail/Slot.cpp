@@ -91,6 +91,7 @@ void Slot::start(std::span<const EventId> events) {
   begun_ = suspended_ = observed_ = false;
   currentEvent_.store(events.front().number, std::memory_order_relaxed);
   for (Monitor* monitor : monitors_) monitor->eventsBegan(index_, events_);
+  if (events.size() > 1) schedule_.source().prefetch(events_);
 }
 
 void Slot::beginAttempt() {

@@ -41,7 +41,7 @@ void reportOutcome(const RunResult& result, const Schedule& schedule) {
 void reportResources(const Summary& summary, std::uint64_t events) {
   constexpr double kMebibyte = 1 << 20;
   report("{:<24} {:>14} {:>14} {:>10}", "Allocator", "from cache", "from driver", "peak MiB");
-  for (const auto& [name, statistics] : summary.pools) {
+  for (const auto& [name, statistics, inWarmUp] : summary.pools) {
     report("  {:<22} {:14} {:14} {:10.1f}", name, statistics.reuses, statistics.driverAllocations,
            static_cast<double>(statistics.peakBytes) / kMebibyte);
   }

@@ -47,7 +47,7 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
   return {
       {!flags.hits.empty(), "--hits", "", "", {{"file", namesOf(flags.hits)}}},
       {!flags.input.empty(), "--input", "", "", {{"input", namesOf(flags.input)}}},
-      {flags.preload && flags.hits.empty(), "--preload", "", "", {{"preload", true}}},
+      {flags.preload, "--preload", "", "", {{"preload", true}}},
       {flags.preloadLimit.has_value(), "--preloadLimit", "", "", {{"preloadLimit", countOf(flags.preloadLimit)}}},
       {!flags.events.empty(), "--events", "", "", {{"events", flags.events}}},
       {flags.skipEvents.has_value(), "--skipEvents", "", "", {{"skipEvents", countOf(flags.skipEvents)}}},

@@ -134,7 +134,7 @@ void declareEvents(CLI::App& group, Options& options) {
                   "Stream these raw events in place of raw.bin: plain or zstd files, pipes, or - for standard input")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->type_name("FILE");
-  group.add_flag("--preload", options.flags.preload, "Hold --input in memory, as is the default for raw.bin");
+  group.add_flag("--preload", options.flags.preload, "Hold --input or --hits in memory, as is the default for raw.bin");
   group
       .add_option_function<std::uint64_t>(
           "--preloadLimit",
@@ -236,7 +236,6 @@ void refuseWhatNeedsRawData(const Options& options) {
     if (given) throw InputError("{} needs raw data, which --hits replaces", flag);
   };
   refuse(!options.flags.input.empty(), "--input");
-  refuse(options.flags.preloadLimit.has_value(), "--preloadLimit");
   refuse(options.flags.validation, "--validation");
   refuse(options.flags.histogram, "--histogram");
   refuse(options.flags.empty, "--empty");

@@ -1,7 +1,7 @@
 #include "HitColumns.h"
 
 #include <algorithm>
-#include <cstring>
+#include <new>
 #include <numeric>
 
 namespace hitstream::pixel {
@@ -9,7 +9,6 @@ namespace {
 
 constexpr std::size_t kBytesPerHit = sizeof(HitPosition) + sizeof(HitLocal) + sizeof(HitShape) + sizeof(std::uint32_t);
 constexpr std::size_t kBytesPerEvent = (kModules + 1 + kLayers + 1 + 1) * sizeof(std::uint32_t) + sizeof(ClusterCounts);
-static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= alignof(HitPosition));
 
 /// Cuts a block into its columns, from the most aligned to the least.
 std::pair<Hits, Clusters> columnsIn(std::byte* block, std::uint32_t size) {
@@ -35,17 +34,28 @@ std::pair<Hits, Clusters> columnsIn(std::byte* block, std::uint32_t size) {
 
 }  // namespace
 
-std::size_t HitColumns::bytesFor(std::size_t hits) { return kBytesPerEvent + hits * kBytesPerHit; }
+std::shared_ptr<std::byte> alignedBytes(std::size_t size, std::size_t alignment) {
+  const std::align_val_t aligned{alignment};
+  return {static_cast<std::byte*>(::operator new(size, aligned)),
+          [aligned](std::byte* memory) { ::operator delete(memory, aligned); }};
+}
+
+std::size_t HitColumns::bytesFor(std::size_t hits) {
+  return roundUp(kBytesPerEvent + hits * kBytesPerHit, alignof(HitPosition));
+}
 
 HitColumns::HitColumns(const HitReader::Event& event, const Geometry& geometry)
-    : number_(event.number), size_(event.size), block_(bytesFor(event.hits.size())) {
-  const auto size = static_cast<std::uint32_t>(event.hits.size());
-  const auto [hits, clusters] = columnsIn(block_.data(), size);
+    : number_(event.number),
+      size_(event.size),
+      kept_(static_cast<std::uint32_t>(event.hits.size())),
+      block_(alignedBytes(bytesFor(kept_), alignof(HitPosition))) {
+  std::fill_n(block_.get(), bytesFor(kept_), std::byte{});
+  const auto [hits, clusters] = columnsIn(block_.get(), kept_);
   const Span<std::uint32_t> moduleStart = clusters.moduleStart;
   ClusterCounts& counts = clusters.counts[0];
-  counts.clusters = size;
-  hits.positions.resize(size);
-  for (std::uint32_t i = 0; i < size; ++i) {
+  counts.clusters = kept_;
+  hits.positions.resize(kept_);
+  for (std::uint32_t i = 0; i < kept_; ++i) {
     const HitsFile::Hit& hit = event.hits[i];
     hits.positions[i] = hit.position;
     hits.locals[i] = hit.local;
@@ -58,10 +68,17 @@ HitColumns::HitColumns(const HitReader::Event& event, const Geometry& geometry)
                          [&](unsigned first) { return moduleStart[first]; });
 }
 
+HitColumns HitColumns::copiedTo(std::shared_ptr<std::byte> place) const {
+  std::ranges::copy(bytes(), place.get());
+  HitColumns copy = *this;
+  copy.block_ = std::move(place);
+  return copy;
+}
+
 std::pair<Hits, Clusters> HitColumns::upload(Step& step) const {
-  const Upload<std::byte> copy = step.upload<std::byte>(static_cast<std::uint32_t>(block_.size()));
-  std::memcpy(copy.host.data(), block_.data(), block_.size());
-  auto products = columnsIn(copy.device.data(), static_cast<std::uint32_t>(size_));
+  // The views of a product are not const, but only its maker writes through them.
+  auto* block = const_cast<HitPosition*>(step.borrow<HitPosition>(bytes()).data());  // NOLINT(*-const-cast)
+  auto products = columnsIn(reinterpret_cast<std::byte*>(block), kept_);
   products.second.clusters = step.list<Cluster>(0);
   return products;
 }

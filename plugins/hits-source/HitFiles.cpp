@@ -76,6 +76,27 @@ bool HitFiles::hold(const std::vector<std::size_t>& entries, std::uint64_t bytes
   return true;
 }
 
+std::vector<std::span<const std::byte>> HitFiles::pack() {
+  constexpr std::size_t kPieceBytes = std::size_t{64} << 20;
+  // Two pieces that shared a page could not both be pinned.
+  constexpr std::size_t kLargestPage = std::size_t{64} << 10;
+  std::vector<std::span<const std::byte>> pieces;
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    std::size_t size = 0;
+    auto end = entry;
+    for (; end != entries_.end() && size < kPieceBytes; ++end) size += end->columns ? end->columns->bytes().size() : 0;
+    if (size == 0) break;
+    const std::shared_ptr<std::byte> piece = alignedBytes(roundUp(size, kLargestPage), kLargestPage);
+    pieces.emplace_back(piece.get(), size);
+    for (std::byte* place = piece.get(); entry != end; ++entry) {
+      if (!entry->columns) continue;
+      entry->columns = std::make_shared<const HitColumns>(entry->columns->copiedTo({piece, place}));
+      place += entry->columns->bytes().size();
+    }
+  }
+  return pieces;
+}
+
 std::shared_ptr<const HitColumns> HitFiles::fetch(std::size_t entry, const std::atomic<bool>& cancel) {
   Entry& wanted = entries_[entry];
   if (wanted.columns) return wanted.columns;

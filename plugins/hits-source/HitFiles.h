@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "HitInput.h"
@@ -28,6 +29,8 @@ class HitFiles {
   const HitColumns* held(std::size_t entry) const { return entries_[entry].columns.get(); }
   /// Holds these ascending entries as well, if they fit in `bytes`.
   bool hold(const std::vector<std::size_t>& entries, std::uint64_t bytes);
+  /// Moves the events that it holds side by side into a few large pieces of memory, and returns those.
+  std::vector<std::span<const std::byte>> pack();
 
   /// Going through ascending entries reads each table once, and takes memory only for the rows that come before their
   /// turn. Throws ReadCancelled once `cancel` is set.

@@ -38,7 +38,7 @@ void HitQueue::run(std::uint64_t end, const Fetch& fetch) {
       Item item = fetch(index, cancel_);
       if (!item.columns) break;
       std::unique_lock lock(mutex_);
-      bytesAhead_ += item.columns->bytes();
+      bytesAhead_ += item.columns->bytes().size();
       items_.emplace(index, std::move(item));
       ready_ = index + 1;
       wake_.wait(lock, [this] { return cancel_ || bytesAhead_ < kMostBytesAhead; });
@@ -60,7 +60,7 @@ Source::Supply HitQueue::supply() const {
 EventId HitQueue::take(std::uint64_t index) {
   const std::scoped_lock lock(mutex_);
   const Item& item = items_.at(index);
-  bytesAhead_ -= item.columns->bytes();
+  bytesAhead_ -= item.columns->bytes().size();
   wake_.notify_one();
   return item.id;
 }

@@ -34,7 +34,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
       return;
     }
     files_ = std::make_unique<HitFiles>(*input_, preload_ ? limit() : std::min(limit(), kAlwaysHeldBytes));
-    held_ = files_->holdsAll();
+    if (files_->holdsAll()) runFromMemory();
     input_->warnOfRepeats();
   }
 
@@ -132,6 +132,12 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     return selection_.list() ? positionOf(selection_.number(index)) : selection_.place(index);
   }
 
+  /// The host then no longer touches an event's bytes, and one copy takes the neighbours in a batch.
+  void runFromMemory() {
+    held_ = true;
+    for (const std::span<const std::byte> piece : files_->pack()) pinned_.push_back(pin(piece));
+  }
+
   void holdChosen() {
     if (held_ || std::exchange(triedToHold_, true)) return;
     // Events that were skipped come round when the input is repeated, but not when a shard is.
@@ -140,7 +146,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     std::vector<std::size_t> entries(selection_.sharded() ? std::min(round, pass_) : round);
     for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = positionAt(i) % files_->size();
     std::ranges::sort(entries);
-    held_ = files_->hold(entries, limit());
+    if (files_->hold(entries, limit())) runFromMemory();
     input_->warnOfRepeats();
     if (held_) return;
     logNote(
@@ -202,6 +208,8 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
   /// From begin() on there is exactly one of these two.
   std::unique_ptr<HitFiles> files_;
   std::unique_ptr<HitPipe> pipe_;
+  /// After files_, whose memory it pins.
+  std::vector<std::shared_ptr<void>> pinned_;
   EventSelection selection_;
   /// The chosen events of one pass.
   std::uint64_t pass_ = 0;

@@ -1,7 +1,6 @@
 """--hits from result files, compressed files, pipes and several files, held or streamed."""
 
 import gzip
-import json
 import random
 import subprocess
 import sys
@@ -16,8 +15,8 @@ from programs import SERIAL, assert_refused, column, is_sanitized, make_data, se
 from ranged import kept_ranges
 
 NUMBERS = [0, 3, 4, 10, 11, 2**40]
-STREAMED = ["--set", "source.preloadLimit=0"]
-PRELOAD = ["--set", "source.preload=true"]
+STREAMED = ["--preloadLimit", "0"]
+PRELOAD = ["--preload"]
 
 
 class Table:
@@ -48,14 +47,7 @@ def table(tmp_path_factory, events):
 
 
 def hits(*paths):
-    """The flags for these tables. Several are given as a job file gives them."""
-    if len(paths) == 1:
-        return ["--hits", *paths]
-    types = dict(source="HitsSource", geometry="GeometryFile", beamSpot="BeamSpotFile")
-    types |= dict(tracks="TrackFinder", vertices="VertexFinder")
-    job = '[job]\nbase = "none"\n' + "".join(f'[{label}]\ntype = "{kind}"\n' for label, kind in types.items())
-    files = json.dumps("\n".join(map(str, paths)))
-    return ["--config", write(paths[0].with_name("job.toml"), job), "--set", f"source.file={files}"]
+    return ["--hits", *paths]
 
 
 def provenance(path):
@@ -115,7 +107,7 @@ def test_a_stream_that_skips_rows_keeps_their_decimal_mark(table, tmp_path):
 def test_a_job_that_repeats_its_hits_holds_them_unless_they_are_too_many(table, tmp_path):
     parts = [write(tmp_path / str(n), table.text(n)) for n in NUMBERS]
     # Room for the first tables while they are checked, and later for the two chosen events.
-    flags = ["--set", "source.preloadLimit=250000", "--maxEvents", 7]
+    flags = ["--preloadLimit", 250_000, "--maxEvents", 7]
     assert "too large to preload" in serial(*hits(*parts), *flags)
     assert "too large to preload" not in serial(*hits(*parts), *flags, "--events", "10-11", "--csv", tmp_path)
     assert column(tmp_path / "events.csv", "event") == [10, 11, 10, 11, 10, 11, 10]

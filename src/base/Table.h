@@ -45,8 +45,8 @@ using Stored = std::conditional_t<
 
 template <class T>
 inline constexpr ColumnType kColumnType =
-    std::is_floating_point_v<T> ? (sizeof(T) == 8 ? ColumnType::Float64 : ColumnType::Float32)
-                                : (sizeof(T) == 8 ? ColumnType::Int64 : ColumnType::Int32);
+    std::is_floating_point_v<T> ? (sizeof(T) == 8 ? ColumnType::Float64 : ColumnType::Float32)  // NOLINT(*-nested-*)
+                                : (sizeof(T) == 8 ? ColumnType::Int64 : ColumnType::Int32);     // NOLINT(*-nested-*)
 
 enum class InCsv : bool { No, Yes };
 

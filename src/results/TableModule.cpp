@@ -14,7 +14,7 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
     }
   }
   std::ranges::sort(names_, comesBefore);
-  names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
+  names_.erase(std::ranges::unique(names_).begin(), names_.end());
   const auto has = [&](const char* table) { return std::ranges::count(names_, table) != 0; };
 
   const bool needsTracks = has("events") || has("tracks");

@@ -47,9 +47,7 @@ void checkAgainstOneCore(const std::string& program) {
 
 void checkWorkOnDevice(const std::string& program) {
   const test::TemporaryDirectory folder;
-  const std::string job =
-      "--maxEvents 5 --set output.quality=loose --set csv.quality=loose --set output.eventsPerFile=3 --histogram "
-      "--set histograms.file=h.txt";
+  const std::string job = "--maxEvents 5 --tracks loose --eventsPerFile 3 --histogram --set histograms.file=h.txt";
   runIn(folder / "alone", "serial", job);
   runIn(folder / "parallel", program, job + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");
   for (const char* name : {"r.h5", "r.part000000.h5", "r.part000001.h5", "tracks.csv", "h.txt"}) {

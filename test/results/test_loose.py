@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from result_files import assert_same_tables, read_csv, read_tables, serial, settings, tool
 
-LOOSE = settings("output.quality=loose")
+LOOSE = ("--tracks", "loose")
 
 
 def loose_of(tables):
@@ -21,7 +21,7 @@ def loose_of(tables):
 @pytest.fixture(scope="module")
 def loose(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loose")
-    serial("--maxEvents", 4, "--output", "r.h5", "--csv", ".", *LOOSE, *settings("csv.quality=loose"), cwd=folder)
+    serial("--maxEvents", 4, "--output", "r.h5", "--csv", ".", *LOOSE, cwd=folder)
     return folder
 
 
@@ -41,13 +41,12 @@ def test_the_file_says_so(results, loose):
 
 def test_nothing_asks_for_the_other_tracks(tmp_path):
     for flags, tracks in (([], "Arrived<Tracks>"), (LOOSE, "Arrived<LooseTracks>")):
-        graph = tool("graph", "--output", tmp_path / "r.h5", *flags)
+        graph = tool("graph", "--output", tmp_path / "r.h5", "--csv", tmp_path, "--transfer", *flags)
         assert [kind for kind in ("Arrived<Tracks>", "Arrived<LooseTracks>") if kind in graph] == [tracks]
 
 
 def test_a_transfer_serves_the_output_and_validation_still_counts_all(loose, tmp_path):
-    flags = ("--transfer", *settings("tracksToHost.quality=loose"), "--validation")
-    serial("--maxEvents", 4, "--output", tmp_path / "r.h5", *LOOSE, *flags)
+    serial("--maxEvents", 4, "--output", tmp_path / "r.h5", *LOOSE, "--transfer", "--validation")
     assert_same_tables(read_tables(tmp_path / "r.h5"), read_tables(loose / "r.h5"))
 
 

@@ -15,7 +15,7 @@ TIGHT = settings("tight.type=VertexFinder", "tight.minPt=2", "tight.outputs.vert
 
 def job(folder, *flags, keep="stubs,edges,tight", status=0):
     folder.mkdir()
-    outputs = ("--output", "r.h5", "--csv", "csv", *settings(f"output.keep={keep}", f"csv.keep={keep}"))
+    outputs = ("--output", "r.h5", "--csv", "csv", "--keep", keep)
     return serial(*PLUGIN, *TIGHT, *outputs, *flags, cwd=folder, status=status)
 
 

@@ -17,7 +17,7 @@ MEMBERS = [f"r%b.part00000{k}.h5" for k in range(3)]
 
 
 def per_file(events):
-    return settings(f"output.eventsPerFile={events}")
+    return ("--eventsPerFile", events)
 
 
 @pytest.fixture(scope="module")

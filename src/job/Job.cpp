@@ -300,6 +300,12 @@ void Job::checkReports() const {
   const std::vector<UsedFile> files = state_->callersFiles();
   refuseClashes(files);
   checkOutputs(files);
+  for (const std::string& report : {settings().json, settings().trace}) {
+    // Nothing makes their directories.
+    if (!report.empty() && !std::filesystem::is_directory(std::filesystem::absolute(report).parent_path())) {
+      throw InputError("cannot write {}: there is no such directory", report);
+    }
+  }
 }
 
 void Job::writeReports(int exitStatus, const std::string& error) const {

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <array>
 #include <cmath>
 #include <stdexcept>
@@ -85,6 +87,36 @@ TEST_CASE("A file that cannot be read or written is named with the cause") {
   makeDirectory(directory / "a/b");
   CHECK_THROWS_WITH(writeText(directory / "a", "text"), says("cannot write"));
   CHECK(filesIn(directory) == 2);
+}
+
+TEST_CASE("Drafts of one file never share a name and a guarded one loses to the first") {
+  const TemporaryDirectory directory;
+  writeText(directory / "victim", "untouched");
+  // Someone else has taken the name that this process would choose first.
+  std::filesystem::create_symlink("victim", directory / ("out." + Draft::tag() + ".part"));
+  OutputFile first(directory / "out", false);
+  OutputFile second(directory / "out", false);
+  first.write("first");
+  second.write("second");
+  first.commit();
+  CHECK_THROWS_WITH(second.commit(), says("already exists"));
+  CHECK(readText(directory / "out") == "first");
+  CHECK(readText(directory / "victim") == "untouched");
+}
+
+TEST_CASE("A FIFO is never replaced whether it is there at the start or comes later") {
+  const TemporaryDirectory directory;
+  OutputFile early(directory / "pipe");
+  REQUIRE(mkfifo((directory / "pipe").c_str(), 0600) == 0);
+  std::filesystem::create_symlink("pipe", directory / "link");
+  CHECK_THROWS_WITH(early.commit(), says("not a regular file"));
+  for (const char* name : {"pipe", "link"}) {
+    CHECK_THROWS_WITH(Draft(directory / name), says("not a regular file"));
+    CHECK_THROWS_WITH(checkOutput(directory / name, true), says("not a regular file"));
+  }
+  CHECK(std::filesystem::is_fifo(directory / "link"));
+  CHECK_THROWS_WITH(checkOutput(directory / "pipe/a/b", true), says("Not a directory"));
+  CHECK_NOTHROW(checkOutput(directory / "new/a/b", false));
 }
 
 TEST_CASE("A histogram has half-open bins and adds only to its like") {

@@ -80,6 +80,10 @@ def test_help_and_version(program):
         ("--events 3-1", "runs backwards"),
         ("--keep hits", "--keep needs --output"),
         ("--output a.h5 --keep hit", "not 'hit'"),
+        ("--tracks loose", "--tracks needs --transfer"),
+        ("--transfer --tracks tight", "--tracks takes all|loose"),
+        ("--eventsPerFile 5", "--eventsPerFile needs --output"),
+        ("--eventsPerLaunch many", "--eventsPerLaunch takes a whole number"),
         ("--hits a.csv --validation", "--validation needs raw data"),
     ],
 )

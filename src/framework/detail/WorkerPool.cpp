@@ -1,10 +1,13 @@
 #include "hitstream/framework/detail/WorkerPool.h"
 
+#include <oneapi/tbb/spin_mutex.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <semaphore.h>
 
 #include <atomic>
 #include <deque>
+#include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -28,28 +31,13 @@ void annotateRelease(void* /*token*/) {}
 void annotateAcquire(void* /*token*/) {}
 #endif
 
+/// An idle thread in an arena spins, which takes the core from those that read and write files. Further ones sleep.
+constexpr int kMostIdleInArena = 3;
+
 }  // namespace
 
-/// A thread that serves an arena until it is destroyed. oneTBB's own workers are shared by the whole process, and
-/// their number can be set only for all of it.
-class WorkerPool::Server {
- public:
-  explicit Server(tbb::task_arena& arena)
-      : held_(group_.defer([] {})), thread_([this, &arena] { arena.execute([this] { group_.wait(); }); }) {}
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
-  ~Server() {
-    held_ = {};
-    thread_.join();
-  }
-
- private:
-  tbb::task_group group_;
-  /// Never run: it keeps the wait going.
-  tbb::task_handle held_;
-  std::thread thread_;
-};
-
+/// The threads are its own, since oneTBB's workers are shared by the whole process, and can be limited only for all of
+/// it.
 struct WorkerPool::State {
   struct alignas(128) Handover {
     std::atomic<std::uint64_t> enqueued{0};
@@ -58,16 +46,91 @@ struct WorkerPool::State {
     unsigned slot = 0;
   };
 
+  struct Server {
+    tbb::task_group group;
+    /// Never run. While it is held, the thread waits for it, and runs the arena's tasks meanwhile.
+    tbb::task_handle stay;
+    std::thread thread;
+  };
+
   // Every place is reserved for our threads. One is spare, since oneTBB adds a worker to an arena that reserves only
   // one.
   State(unsigned threads, unsigned slots, std::function<void(unsigned)> function)
-      : arena(static_cast<int>(threads + 1), threads + 1), task(std::move(function)), handovers(slots) {}
+      : arena(static_cast<int>(threads + 1), threads + 1),
+        task(std::move(function)),
+        handovers(slots),
+        spare(static_cast<int>(threads)) {
+    sem_init(&wakeUps, 0, 0);
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    {
+      const std::scoped_lock lock(mutex);
+      stopping = true;
+      for (Server& server : servers) server.stay = {};
+    }
+    for (std::size_t i = 0; i < servers.size(); ++i) sem_post(&wakeUps);
+    for (Server& server : servers) {
+      if (server.thread.joinable()) server.thread.join();
+    }
+    sem_destroy(&wakeUps);
+  }
+
+  static Server*& ownServer() {
+    thread_local Server* server = nullptr;  // NOLINT(misc-use-internal-linkage): it is local
+    return server;
+  }
+
+  void serve(Server& server) {
+    ownServer() = &server;
+    while (true) {
+      {
+        const std::scoped_lock lock(mutex);
+        if (stopping) return;
+        server.stay = server.group.defer([] {});
+      }
+      server.group.wait();
+      // Only a signal makes it fail.
+      while (sem_wait(&wakeUps) != 0) {
+      }
+    }
+  }
+
+  void beforeEnqueue() {
+    {
+      const std::scoped_lock lock(mutex);
+      if (spare > 0 || sleepers == 0) {
+        --spare;
+        return;
+      }
+      --sleepers;
+    }
+    sem_post(&wakeUps);
+  }
+
+  void afterTask() {
+    const std::scoped_lock lock(mutex);
+    if (spare < kMostIdleInArena || !ownServer()->stay) {
+      ++spare;
+      return;
+    }
+    ++sleepers;
+    ownServer()->stay = {};
+  }
 
   tbb::task_arena arena;
   std::function<void(unsigned)> task;
   std::vector<Handover> handovers;
-  /// Last, so that they end first.
   std::deque<Server> servers;
+
+  tbb::spin_mutex mutex;
+  /// The idle threads in the arena, less the tasks that have not started.
+  int spare;
+  unsigned sleepers = 0;
+  bool stopping = false;
+  sem_t wakeUps{};
 };
 
 struct WorkerPool::Task {
@@ -75,6 +138,7 @@ struct WorkerPool::Task {
     State::Handover& mine = *handover;
     annotateAcquire(&mine.enqueued);
     mine.state->task(mine.slot);
+    mine.state->afterTask();
     annotateRelease(&mine.returned);
     mine.returned.fetch_add(1, std::memory_order_release);
   }
@@ -84,15 +148,19 @@ struct WorkerPool::Task {
 
 WorkerPool::WorkerPool(unsigned threads, unsigned slots, std::function<void(unsigned)> task)
     : state_(std::make_unique<State>(threads, slots, std::move(task))) {
+  State& state = *state_;
   for (unsigned i = 0; i < slots; ++i) {
-    state_->handovers[i].state = state_.get();
-    state_->handovers[i].slot = i;
+    state.handovers[i].state = &state;
+    state.handovers[i].slot = i;
   }
-  state_->arena.initialize();
+  state.arena.initialize();
   try {
-    while (state_->servers.size() < threads) state_->servers.emplace_back(state_->arena);
+    while (state.servers.size() < threads) {
+      State::Server& server = state.servers.emplace_back();
+      server.thread = std::thread([&] { state.arena.execute([&] { state.serve(server); }); });
+    }
   } catch (const std::system_error& error) {
-    throw InputError("cannot start {} threads, only {}: {}; lower --numberOfThreads", threads, state_->servers.size(),
+    throw InputError("cannot start {} threads, only {}: {}; lower --numberOfThreads", threads, state.servers.size() - 1,
                      error.code().message());
   }
 }
@@ -108,6 +176,7 @@ void WorkerPool::enqueue(unsigned slot) {
   State::Handover& handover = state_->handovers[slot];
   annotateRelease(&handover.enqueued);
   handover.enqueued.fetch_add(1, std::memory_order_release);
+  state_->beforeEnqueue();
   state_->arena.enqueue(Task{&handover});
 }
 

@@ -19,7 +19,6 @@ class WorkerPool {
   void enqueue(unsigned slot);
 
  private:
-  class Server;
   struct State;
   struct Task;
   std::unique_ptr<State> state_;

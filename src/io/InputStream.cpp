@@ -175,7 +175,7 @@ std::size_t InputStream::decompress(std::span<std::byte> into) {
     if (out.pos != 0) return out.pos;
   }
   const std::size_t size = std::min(into.size(), ready_.size());
-  std::ranges::copy(ready_.first(size), into.begin());
+  std::copy_n(ready_.data(), size, into.data());
   ready_ = ready_.subspan(size);
   return size;
 }

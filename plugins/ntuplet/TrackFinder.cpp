@@ -113,8 +113,8 @@ void TrackFinder::launchCleaning(Step& step, const Cleaning& cleaning, std::uint
   // Up to here, the further launches cost more than the further blocks save.
   constexpr std::uint32_t kLargestScaleInOneLaunch = 2;
   const std::uint32_t steps = Clean::stepsOf(cleaning);
-  if (scale <= kLargestScaleInOneLaunch) return step.launch({Clean::kClusterBlocks}, Clean{cleaning, 0, steps});
-  for (std::uint32_t i = 0; i < steps; ++i) step.launch({2 * Clean::kClusterBlocks * scale}, Clean{cleaning, i, i + 1});
+  if (scale <= kLargestScaleInOneLaunch) return step.launch({}, Clean{cleaning, 0, steps});
+  for (std::uint32_t i = 0; i < steps; ++i) step.launch({4 * scale}, Clean{cleaning, i, i + 1});
 }
 
 }  // namespace hitstream::pixel

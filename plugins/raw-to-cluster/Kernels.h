@@ -96,7 +96,6 @@ struct FindClusters {
 struct FindClustersAlone : FindClusters {
   static constexpr unsigned kThreads = 768;
   static constexpr unsigned kBlocksPerMultiprocessor = 0;
-  static constexpr unsigned kSpread = 1;
   static constexpr std::uint32_t kSharedWords = 2040;
 
   HS_DEVICE void onDevice(const KernelContext& context) const;

@@ -11,7 +11,8 @@ namespace hitstream::pixel {
 struct MakeHits {
   static constexpr const char* kName = "MakeHits";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 120;
+  static constexpr unsigned kBlocks = 40;
+  static constexpr unsigned kSpreadAlone = 4;
 
   Clusters clusters;
   Geometry::View geometry;

@@ -30,15 +30,30 @@ struct SplitCuts {
   std::uint32_t maxRounds;
 };
 
+/// Visits them in order. A GPU thread loads several at once, since it would otherwise wait for each.
+template <class F>
+HS_INLINE void forEachMember(std::span<const Member> members, F f) {
+  std::size_t i = 0;
+#ifdef __CUDA_ARCH__
+  for (; i + 4 <= members.size(); i += 4) {
+    const Member four[]{members[i], members[i + 1], members[i + 2], members[i + 3]};
+    HS_UNROLL
+    for (const Member& member : four) f(member);
+  }
+#pragma unroll 1
+#endif
+  for (; i < members.size(); ++i) f(members[i]);
+}
+
 /// Sets the z and weight of vertex `number` from its members. One with none keeps its z.
 HS_INLINE void fitPosition(Vertex& vertex, std::int32_t number, std::span<const Member> members) {
   float weights = 0;
   float moments = 0;
-  for (const Member& member : members) {
+  forEachMember(members, [&](const Member& member) {
     const bool mine = member.vertex == number;
     weights += mine ? member.weight : 0.F;
     moments += mine ? member.z * member.weight : 0.F;
-  }
+  });
   vertex.weight = weights;
   if (weights > 0) vertex.z = moments / weights;
 }
@@ -52,12 +67,12 @@ HS_INLINE void judge(Member& member, float vertexZ, float maxChi2) {
 /// Completes the fit, from the members that judge() has left.
 HS_INLINE void fitQuality(Vertex& vertex, std::int32_t number, std::span<const Member> members) {
   Vertex sums{vertex.z, vertex.weight, 0, -1, 0};
-  for (const Member& member : members) {
+  forEachMember(members, [&](const Member& member) {
     const bool mine = member.vertex == number;
     sums.chi2 += mine ? member.chi2 : 0.F;
     sums.sumPt2 += mine ? member.pt2 : 0.F;
     sums.ndof += mine ? 1 : 0;
-  }
+  });
   const float scaled = sums.weight * (static_cast<float>(sums.ndof) / sums.chi2);
   if (sums.ndof > 0 && math::isFinite(scaled)) sums.weight = scaled;
   vertex = sums;
@@ -86,7 +101,7 @@ HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, std::span<co
   Groups groups;
   float lowerMoment = 0;
   float upperMoment = 0;
-  for (const Member& member : members) {
+  forEachMember(members, [&](const Member& member) {
     const float offset = member.z - vertex.z;
     const float weight = member.vertex == number ? member.weight : 0.F;
     const bool lower = division == nullptr ? offset < 0 : division->isLower(offset);
@@ -96,7 +111,7 @@ HS_INLINE Groups regroup(const Vertex& vertex, std::int32_t number, std::span<co
     groups.upperWeight += lower ? 0.F : weight;
     lowerMoment += lower ? offset * weight : 0.F;
     upperMoment += lower ? 0.F : offset * weight;
-  }
+  });
   groups.means = {lowerMoment / groups.lowerWeight, upperMoment / groups.upperWeight};
   return groups;
 }

@@ -16,8 +16,8 @@
 // kernels after it then have a higher priority, so that those of earlier events do not queue behind its blocks.
 //
 // An event that has a launch to itself leaves most of the GPU idle, so it can afford more threads than one in a batch.
-// A kernel can name `using Alone = Wider`, a kernel that derives from it and adds no data. That then runs in its place,
-// with `Wider::kSpread` times the blocks.
+// It then gets `kSpreadAlone` times the blocks, if the kernel sets that. The kernel can also name `using Alone =
+// Wider`, which derives from it, adds no data, and runs in its place.
 //
 // With `kClusterBlocks`, so many blocks run at once and can wait for each other; see kernel/Cluster.cuh.
 
@@ -85,7 +85,7 @@ struct KernelInfo {
   const void* deviceEntry;
   /// See kGivesWay.
   bool givesWay = false;
-  /// What runs in its place when only one event is launched, if anything.
+  /// What runs in its place when only one event is launched, if anything. See Alone and kSpreadAlone.
   const KernelInfo* alone = nullptr;
   /// The factor on the blocks that the module asked for.
   std::uint32_t spread = 1;
@@ -101,31 +101,48 @@ concept DeviceKernel = requires { K::kThreads; };
 template <class K>
 const void* deviceEntry();
 
+namespace detail {
+
 template <class K>
-const KernelInfo& kernelInfo() {
+KernelInfo describe() {
   static_assert(std::is_trivially_copyable_v<K>, "a kernel's arguments are copied to the device as bytes");
   static_assert(alignof(K) <= 16);
   static_assert(HostKernel<K> || DeviceKernel<K>, "a kernel needs onHost, or kThreads and onDevice");
+  KernelInfo made{K::kName, sizeof(KernelCall<K>), 1, nullptr, nullptr};
+  if constexpr (HostKernel<K>) {
+    made.hostEntry = [](const void* address) {
+      const auto& call = *static_cast<const KernelCall<K>*>(address);
+      if (!call.context.abandoned()) call.kernel.onHost(call.context);
+    };
+  }
+  if constexpr (DeviceKernel<K>) {
+    made.threads = K::kThreads;
+    if constexpr (requires { K::kGivesWay; }) made.givesWay = K::kGivesWay;
+    if constexpr (HITSTREAM_WITH_CUDA) made.deviceEntry = deviceEntry<K>();
+  }
+  return made;
+}
+
+template <class K>
+KernelInfo describeAlone() {
+  KernelInfo made = describe<K>();
+  if constexpr (requires { typename K::Alone; }) {
+    static_assert(std::is_base_of_v<K, typename K::Alone> && sizeof(K) == sizeof(typename K::Alone));
+    made = describe<typename K::Alone>();
+  }
+  if constexpr (requires { K::kSpreadAlone; }) made.spread = K::kSpreadAlone;
+  return made;
+}
+
+}  // namespace detail
+
+template <class K>
+const KernelInfo& kernelInfo() {
   static const KernelInfo info = [] {
-    KernelInfo made{K::kName, sizeof(KernelCall<K>), 1, nullptr, nullptr};
-    if constexpr (HostKernel<K>) {
-      made.hostEntry = [](const void* address) {
-        const auto& call = *static_cast<const KernelCall<K>*>(address);
-        if (!call.context.abandoned()) call.kernel.onHost(call.context);
-      };
-    }
-    if constexpr (DeviceKernel<K>) {
-      made.threads = K::kThreads;
-      if constexpr (requires { K::kGivesWay; }) made.givesWay = K::kGivesWay;
-      if constexpr (HITSTREAM_WITH_CUDA) made.deviceEntry = deviceEntry<K>();
-    }
-    if constexpr (requires { typename K::Alone; }) {
-      static_assert(std::is_base_of_v<K, typename K::Alone> && sizeof(K) == sizeof(typename K::Alone));
-      if constexpr (std::is_same_v<K, typename K::Alone>) {
-        made.spread = K::kSpread;
-      } else {
-        made.alone = &kernelInfo<typename K::Alone>();
-      }
+    KernelInfo made = detail::describe<K>();
+    if constexpr (requires { typename K::Alone; } || requires { K::kSpreadAlone; }) {
+      static const KernelInfo alone = detail::describeAlone<K>();
+      made.alone = &alone;
     }
     return made;
   }();

@@ -1,1 +1,1 @@
-hitstream_test(kernel SOURCES GridScaleTest.cpp MathTest.cpp USES Hitstream::kernel)
+hitstream_test(kernel SOURCES AloneTest.cpp GridScaleTest.cpp MathTest.cpp USES Hitstream::kernel)

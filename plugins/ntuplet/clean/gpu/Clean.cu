@@ -4,19 +4,21 @@
 #include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel {
+namespace {
 
-__device__ void Clean::onDevice(const KernelContext& /*context*/) const {
-  // A barrier empties the cache, so the arguments are kept in registers.
-  const Clean kernel = *this;
-  const std::uint32_t threads = (endStep - firstStep > 1 ? clusterBlocks() : gridDim.x) * kThreads;
+/// barrier() joins the first `joinedBlocks`. The kernel is a copy, since the barrier of a cluster empties the cache.
+template <class Barrier>
+HS_DEVICE_INLINE void takeSteps(const Clean kernel, std::uint32_t joinedBlocks, Barrier barrier) {
+  const std::uint32_t threads = (kernel.endStep - kernel.firstStep > 1 ? joinedBlocks : gridDim.x) * blockDim.x;
   const std::uint32_t own = eventThread();
   if (own >= threads) return;
   const List<Candidate> candidates = kernel.cleaning.candidates;
   const std::uint32_t size = candidates.size();
-  if (firstStep == 0) {
-    for (std::uint32_t hit = own; hit < cleaning.hitClaims.size(); hit += threads) kernel.cleaning.hitClaims[hit] = 0;
+  if (kernel.firstStep == 0) {
+    for (std::uint32_t hit = own; hit < kernel.cleaning.hitClaims.size(); hit += threads)
+      kernel.cleaning.hitClaims[hit] = 0;
   }
-  // So is a thread's first track, which in a usual event is its only one.
+  // A thread keeps its first track in registers.
   Candidate kept = own < size ? candidates[own] : Candidate{};
   const std::uint32_t keptRounds = kept.rounds;
 #pragma unroll 1
@@ -30,11 +32,22 @@ __device__ void Clean::onDevice(const KernelContext& /*context*/) const {
       if (further.rounds != rounds) candidates[i].rounds = further.rounds;
     }
     if (++step == kernel.endStep) break;
-    syncCluster();
+    barrier();
   }
   if (kept.rounds != keptRounds) candidates[own].rounds = kept.rounds;
+}
+
+}  // namespace
+
+__device__ void Clean::onDevice(const KernelContext& /*context*/) const {
+  takeSteps(*this, 1, [] { __syncthreads(); });
+}
+
+__device__ void CleanAlone::onDevice(const KernelContext& /*context*/) const {
+  takeSteps(*this, clusterBlocks(), [] { syncCluster(); });
 }
 
 }  // namespace hitstream::pixel
 
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::Clean)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::CleanAlone)

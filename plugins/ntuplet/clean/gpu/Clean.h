@@ -7,13 +7,16 @@
 
 namespace hitstream::pixel {
 
+struct CleanAlone;
+
 /// The cleaning in steps, each of which all candidates must finish before the next. The bids start as kNoBid.
 ///
-/// For a usual event, one cluster of blocks takes all the steps. A large one has a launch for each, of any size.
+/// For a usual event, one block takes all the steps. A large one has a launch for each, of any size.
 struct Clean {
   static constexpr const char* kName = "Clean";
   static constexpr unsigned kThreads = 384;
-  static constexpr unsigned kClusterBlocks = 8;
+  static constexpr unsigned kSpreadAlone = 8;
+  using Alone = CleanAlone;
 
   Cleaning cleaning;
   std::uint32_t firstStep;
@@ -64,6 +67,13 @@ struct Clean {
     }
     if (beaten) cleaning.tracks.statuses[candidate.track] = {Quality::Duplicate, status.fit()};
   }
+};
+
+/// A cluster of blocks in place of each one.
+struct CleanAlone : Clean {
+  static constexpr unsigned kClusterBlocks = kSpreadAlone;
+
+  HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 
 }  // namespace hitstream::pixel

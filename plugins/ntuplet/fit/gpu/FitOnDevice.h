@@ -10,7 +10,8 @@ template <FitMethod Method, unsigned MostHits>
 struct Fit {
   static constexpr const char* kName = "Fit";
   static constexpr unsigned kThreads = 64;
-  static constexpr unsigned kBlocks = 96;
+  static constexpr unsigned kBlocks = 48;
+  static constexpr unsigned kSpreadAlone = 3;
   static constexpr unsigned kBlocksPerMultiprocessor = MostHits == 4 ? 8 : 1;
 
   Fitting fitting;

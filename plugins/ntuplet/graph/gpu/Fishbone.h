@@ -11,7 +11,8 @@ namespace hitstream::pixel {
 struct Fishbone {
   static constexpr const char* kName = "Fishbone";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 128;
+  static constexpr unsigned kBlocks = 96;
+  static constexpr unsigned kSpreadAlone = 2;
 
   enum class Pass : std::uint8_t {
     SortOnly,  ///< puts the links in order, and kills nothing

@@ -11,7 +11,8 @@ namespace hitstream::pixel {
 struct LinkDoublets {
   static constexpr const char* kName = "LinkDoublets";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 128;
+  static constexpr unsigned kBlocks = 96;
+  static constexpr unsigned kSpreadAlone = 2;
 
   Graph graph;
   // Later stages need these cleared, which is not worth a launch of its own.

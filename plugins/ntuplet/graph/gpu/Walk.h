@@ -96,7 +96,8 @@ struct Walk {
 struct CountPaths {
   static constexpr const char* kName = "CountPaths";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 72;
+  static constexpr unsigned kBlocks = 48;
+  static constexpr unsigned kSpreadAlone = 2;
 
   Walk walk;
   /// One element, which starts as 0.
@@ -151,7 +152,8 @@ struct CountPaths {
 struct EmitPaths {
   static constexpr const char* kName = "EmitPaths";
   static constexpr unsigned kThreads = 128;
-  static constexpr unsigned kBlocks = 72;
+  static constexpr unsigned kBlocks = 48;
+  static constexpr unsigned kSpreadAlone = 2;
 
   Walk walk;
 

@@ -70,7 +70,6 @@ struct SortHits {
 
 struct SortHitsAlone : SortHits {
   static constexpr unsigned kThreads = 1024;
-  static constexpr unsigned kSpread = 1;
 
   HS_DEVICE void onDevice(const KernelContext& context) const;
 };
@@ -82,9 +81,12 @@ struct ConnectAlone;
 struct Connect {
   static constexpr const char* kName = "Connect";
   static constexpr unsigned kThreads = 32;
-  static constexpr unsigned kBlocks = 320;
+  static constexpr unsigned kBlocks = 384;
   static constexpr unsigned kBlocksPerMultiprocessor = 28;
   static constexpr bool kGivesWay = true;
+  /// See ConnectAlone.
+  static constexpr unsigned kSlices = 2;
+  static constexpr unsigned kSpreadAlone = kSlices * kSlices;
   using Alone = ConnectAlone;
 
   Search search;
@@ -112,9 +114,6 @@ struct Connect {
 /// Cuts each window into slices, and gives a warp to each choice of an incoming and an outgoing one. That scans every
 /// hit several times, but ends sooner.
 struct ConnectAlone : Connect {
-  static constexpr unsigned kSlices = 2;
-  static constexpr unsigned kSpread = kSlices * kSlices;
-
   HS_DEVICE void onDevice(const KernelContext& context) const;
 };
 

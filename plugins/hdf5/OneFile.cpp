@@ -17,7 +17,7 @@ class OneFile : public Destination {
     if (settings_.divided) file_.reset();
   }
 
-  bool admits(std::uint64_t /*ordinal*/) const override { return writer_.hasRoom(); }
+  bool admits(std::uint64_t ordinal) const override { return writer_.hasRoom(ordinal); }
 
   void submit(std::uint64_t ordinal, StoredEvent event) override {
     const std::size_t bytes = event.bytes();

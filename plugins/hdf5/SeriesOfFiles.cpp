@@ -25,7 +25,7 @@ class SeriesOfFiles : public Destination {
   }
 
   bool admits(std::uint64_t ordinal) const override {
-    return writers_.hasRoom() && ordinal / eventsPerFile_ < writers_.closed() + kFilesAtOnce;
+    return writers_.hasRoom(ordinal) && ordinal / eventsPerFile_ < writers_.closed() + kFilesAtOnce;
   }
 
   void submit(std::uint64_t ordinal, StoredEvent event) override {

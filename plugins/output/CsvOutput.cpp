@@ -31,7 +31,7 @@ class CsvOutput : public results::TableModule, public Divisible {
     if (divided_) files_.clear();
   }
 
-  bool admits(std::uint64_t /*ordinal*/) const override { return writers_.hasRoom(); }
+  bool admits(std::uint64_t ordinal) const override { return writers_.hasRoom(ordinal * tableNames().size()); }
 
   void produce(Step& step) const {
     if (!step.event().warmUp) submit(step.event(), tablesOf(step));
@@ -70,8 +70,8 @@ class CsvOutput : public results::TableModule, public Divisible {
 
  private:
   using Writers = results::WriterThreads<std::string>;
-  /// Bytes. An event's rows take about 2 MB, and those of all the events in flight may wait for the slowest.
-  static constexpr std::size_t kWaitingText = std::size_t{512} << 20;
+  /// Bytes. An event's rows take about 2 MB, and every worker needs a batch of events to format.
+  static constexpr std::size_t kWaitingText = std::size_t{1024} << 20;
 
   fs::path pathOf(const std::string& table) const { return directory_ / (table + ".csv"); }
 

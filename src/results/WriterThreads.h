@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -23,12 +24,18 @@ class WriterThreads {
     std::function<void()> close = [] {};
   };
 
-  /// A file's thread calls `open` for its first item, and closes it after `length` items. There is room while the items
-  /// that wait have fewer bytes than `memory`.
+  /// A file's thread calls `open` for its first item, and closes it after `length` items. `memory` is in bytes.
   WriterThreads(std::size_t memory, std::uint64_t length, std::function<File(std::uint64_t file)> open)
       : memory_(memory), length_(length), open_(std::move(open)) {}
 
-  bool hasRoom() const { return waiting_ < memory_ || failed_; }
+  /// Whether an item may be begun that has `before` others before it, in all files. Those that are still being made
+  /// count at the mean size: otherwise every stream would start as soon as there is room for one event.
+  bool hasRoom(std::uint64_t before) const {
+    const std::uint64_t submitted = submitted_;
+    const std::uint64_t coming = (before - std::min(before, submitted)) * (submittedBytes_ / (submitted + 1));
+    return waiting_ + coming < memory_ || failed_;
+  }
+
   /// How many files are whole. After a failure, so many that nothing is held back.
   std::uint64_t closed() const { return failed_ ? kEndless / 2 : closed_.load(); }
 
@@ -36,6 +43,8 @@ class WriterThreads {
   void submit(std::uint64_t file, std::uint64_t place, Item item, std::size_t bytes) {
     if (failed_) std::rethrow_exception(failure_);
     waiting_ += bytes + kOverhead;
+    submittedBytes_ += bytes;
+    ++submitted_;
     threadOf(file).sink.submit(place, Sized{std::move(item), bytes + kOverhead});
   }
 
@@ -49,6 +58,8 @@ class WriterThreads {
     }
     threads_.clear();
     closed_ = 0;
+    submitted_ = 0;
+    submittedBytes_ = 0;
   }
 
  private:
@@ -100,6 +111,8 @@ class WriterThreads {
   std::uint64_t length_;
   std::function<File(std::uint64_t)> open_;
   std::atomic<std::size_t> waiting_ = 0;
+  std::atomic<std::uint64_t> submitted_ = 0;
+  std::atomic<std::uint64_t> submittedBytes_ = 0;
   std::atomic<std::uint64_t> closed_ = 0;
   std::once_flag failing_;
   /// Set before failed_, and never again.

@@ -1,5 +1,5 @@
 hitstream_test(results
-  SOURCES BackendsTest.cpp DigitsTest.cpp PartTest.cpp
+  SOURCES BackendsTest.cpp DigitsTest.cpp PartTest.cpp WriterThreadsTest.cpp
   USES Hitstream::framework Hitstream::phase1)
 hitstream_pytest(test_export.py test_hdf5_output.py test_hits_input.py test_inspect.py test_merge.py)
 hitstream_pytest(test_loose.py test_other_tables.py test_series.py)

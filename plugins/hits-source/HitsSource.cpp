@@ -4,6 +4,7 @@
 #include "HitFiles.h"
 #include "HitPipe.h"
 #include "HitQueue.h"
+#include "hitstream/base/AvailableMemory.h"
 #include "hitstream/base/InputIdentity.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/Plugin.h"
@@ -16,7 +17,6 @@ namespace {
 constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 /// Hits of up to this size are held unasked, which spares them a second reading. It is 30 events at pile-up 50.
 constexpr std::uint64_t kAlwaysHeldBytes = std::uint64_t{16} << 20;
-constexpr std::uint64_t kDefaultPreloadBytes = std::uint64_t{8} << 30;
 constexpr std::size_t kKeptForWarmUp = 16;
 
 /// Delivers the events of tables of hits, in place of the clusters and hits of raw data.
@@ -119,10 +119,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     input_->warnOfRepeats();
   }
 
-  std::uint64_t limit() const {
-    if (preloadLimit_ >= 0) return static_cast<std::uint64_t>(preloadLimit_);
-    return kDefaultPreloadBytes / processRank().countOnMachine;
-  }
+  std::uint64_t limit() const { return preloadLimit(preloadLimit_, processRank().countOnMachine); }
 
   [[noreturn]] void refuseNumber(std::uint64_t number) const {
     throw InputError("{} has no hit of event {}, which the list of events asks for", input_->name(), number);
@@ -200,7 +197,8 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
   std::vector<std::string> paths_ = inputFiles("file", "hits.csv", {"tables of hits or result files; - for a pipe"});
   bool preload_ = parameter("preload", false, incidental({"hold the hits in memory, as a job that repeats them does"}));
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
-      "preloadLimit", -1, incidental({"more hits than this are streamed; negative for 8 GiB a machine", "bytes"}));
+      "preloadLimit", -1,
+      incidental({"more hits than this are streamed; -N for an Nth of half of the memory available", "bytes"}));
   float tolerance_ = parameter("tolerance", 0.5F, {"how far from its module's sensor a hit may lie", "cm", 0, 1000});
   std::uint32_t maxHits_ = parameter("maxHits", 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 

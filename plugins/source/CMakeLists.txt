@@ -1,1 +1,1 @@
-hitstream_plugin(source SOURCES AvailableMemory.cpp Preloaded.cpp RawInput.cpp RawSource.cpp ReadAhead.cpp)
+hitstream_plugin(source SOURCES Preloaded.cpp RawInput.cpp RawSource.cpp ReadAhead.cpp)

@@ -2,9 +2,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "AvailableMemory.h"
 #include "Preloaded.h"
 #include "ReadAhead.h"
+#include "hitstream/base/AvailableMemory.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/InputCut.h"
@@ -22,8 +22,6 @@ namespace fs = std::filesystem;
 constexpr unsigned kFewestReaders = 2;
 constexpr unsigned kMostReaders = 12;
 constexpr unsigned kReadersCeiling = 64;
-/// By default an input may take one in this many of the bytes available.
-constexpr std::uint64_t kMemoryShare = 2;
 
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
 class RawSource : public Source, public Divisible, public IdentifiesInput {
@@ -163,11 +161,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   }
 
   void preload() {
-    // The ranks of a machine preload at once.
-    const std::uint64_t sharers =
-        preloadLimit_ == -1 ? processRank().countOnMachine : 0 - static_cast<std::uint64_t>(preloadLimit_);
-    const std::uint64_t limit =
-        preloadLimit_ < 0 ? availableMemory() / kMemoryShare / sharers : static_cast<std::uint64_t>(preloadLimit_);
+    const std::uint64_t limit = preloadLimit(preloadLimit_, processRank().countOnMachine);
     loaded_ = Preloaded::load(*input_, *selection_, limit);
     if (loaded_) pinned_ = pin(loaded_->fileBytes());
     if (loaded_) return;

@@ -1,5 +1,5 @@
 hitstream_layer(base
-  SOURCES ByteReader.cpp Checksum.cpp Coverage.cpp Error.cpp EventList.cpp EventSelection.cpp Files.cpp Histogram.cpp
+  SOURCES AvailableMemory.cpp ByteReader.cpp Checksum.cpp Coverage.cpp Error.cpp EventList.cpp EventSelection.cpp Files.cpp Histogram.cpp
           Log.cpp Parameters.cpp Version.cpp
   USES fmt::fmt Threads::Threads
   PRIVATE_USES Boost::headers ZLIB::ZLIB ${CMAKE_DL_LIBS})

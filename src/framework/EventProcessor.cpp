@@ -135,9 +135,10 @@ class EventProcessor::Engine {
 
 RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) std::rethrow_exception(failure_);
+  // A source may load its input now.
+  feed_.emplace(schedule_, length);
   const double cpuStart = processCpuSeconds();
   const auto start = Clock::now();
-  feed_.emplace(schedule_, length);
   std::vector<unsigned> starting;
   for (unsigned i = 0; i < slotCount(); ++i) {
     runners_[i].finished = 0;

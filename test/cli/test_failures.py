@@ -178,7 +178,7 @@ def test_a_failed_write_is_an_error_and_leaves_no_table(tmp_path, data):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))
 
-    assert_refused(run(SERIAL, "--data", data, "--csv", tmp_path, preexec_fn=limit_file_size), "hits.csv")
+    assert_refused(run(SERIAL, "--data", data, "--csv", tmp_path, preexec_fn=limit_file_size), ".csv: File too large")
     assert not list(tmp_path.iterdir())
 
 

@@ -79,7 +79,7 @@ def test_help_and_version(program):
         ("--events 0", "not an event number"),
         ("--events 3-1", "runs backwards"),
         ("--keep hits", "--keep needs --output"),
-        ("--output a.h5 --keep hit", "not 'hit'"),
+        ("--output a.h5 --keep hit", "label 'hit', which no module gives; did you mean 'hits'?"),
         ("--tracks loose", "--tracks needs --transfer"),
         ("--transfer --tracks tight", "--tracks takes all|loose"),
         ("--eventsPerFile 5", "--eventsPerFile needs --output"),

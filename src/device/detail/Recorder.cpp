@@ -1,7 +1,5 @@
 #include "hitstream/device/detail/Recorder.h"
 
-#include <algorithm>
-
 namespace hitstream {
 
 BatchResources::BatchResources(Device& owner, unsigned events, LaunchOptions options)
@@ -28,7 +26,7 @@ const std::byte* Recorder::borrowBytes(std::span<const std::byte> bytes, std::si
     if (range != nullptr) return resources_->staging.borrow(bytes, range);
   }
   const Mirrored copy = stage(bytes.size());
-  std::ranges::copy(bytes, copy.host);
+  if (!bytes.empty()) std::memcpy(copy.host, bytes.data(), bytes.size());
   return copy.device;
 }
 

@@ -20,8 +20,8 @@ EventFeed::EventFeed(const Schedule& schedule, const RunLength& length)
   const std::uint64_t onePass = schedule.choice().size().value_or(kEndless);
   end_ = length.events.value_or(length.time ? kEndless : onePass - std::min(onePass, first_));
   if (passLength_ == 0) end_ = 0;
-  if (length.time) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*length.time);
   prepareSource(length);
+  if (length.time) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*length.time);
 }
 
 void EventFeed::prepareSource(const RunLength& length) {

@@ -58,6 +58,11 @@ Schedule::Schedule(const Registry& registry, const ModuleList& job, unsigned slo
   index();
 }
 
+// A module may have a thread that uses the choice, or the conditions of those before it.
+Schedule::~Schedule() {
+  while (!nodes_.empty()) nodes_.pop_back();
+}
+
 void Schedule::wire() {
   std::map<Key, Giver> givers;
   for (unsigned i = 0; i < nodes_.size(); ++i) {

@@ -33,7 +33,7 @@ class Schedule {
   Schedule(const Registry& registry, const ModuleList& job, unsigned slots);
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
-  ~Schedule() = default;
+  ~Schedule();
 
   std::span<const Node> nodes() const { return nodes_; }
   Source& source() const { return *source_; }
@@ -58,7 +58,6 @@ class Schedule {
   void begin(const Node& node);
 
   std::vector<Node> nodes_;
-  /// After the nodes, so that conditions are freed first.
   EventSetup setup_;
   Source* source_ = nullptr;
   std::unique_ptr<EventChoice> choice_;

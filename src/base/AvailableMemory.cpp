@@ -1,4 +1,4 @@
-#include "AvailableMemory.h"
+#include "hitstream/base/AvailableMemory.h"
 
 #include <sys/resource.h>
 
@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-namespace hitstream::pixel {
+namespace hitstream {
 namespace {
 
 constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
@@ -64,4 +64,9 @@ std::uint64_t availableMemory() {
   return least;
 }
 
-}  // namespace hitstream::pixel
+std::uint64_t preloadLimit(std::int64_t parameter, unsigned ranksOnMachine) {
+  if (parameter >= 0) return static_cast<std::uint64_t>(parameter);
+  return availableMemory() / 2 / (parameter == -1 ? ranksOnMachine : 0 - static_cast<std::uint64_t>(parameter));
+}
+
+}  // namespace hitstream

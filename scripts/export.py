@@ -19,6 +19,8 @@ try:
     import pyarrow as pa
     import pyarrow.parquet as pq
     import uproot
+
+    from series import fault_of_members
 except ImportError as missing:
     restart_or_exit(missing)
 
@@ -99,7 +101,10 @@ def tables_of(file: h5py.File) -> list[Table]:
         raise ExportError(f"{file.filename} is an HDF5 file, but not one of Hitstream's results")
     if (version := attributes.get("format_version")) != str(FORMAT_VERSION):
         raise ExportError(f"{file.filename} has format version {version}, but this script reads {FORMAT_VERSION}")
-    return [table_of(file, name) for name in (*TABLES, *(name for name in OPTIONAL_TABLES if name in file))]
+    if fault := fault_of_members(file):
+        raise ExportError(f"cannot read {file.filename}: {fault}")
+    kept = [*(name for name in OPTIONAL_TABLES if name in file), *(n for n in file if "columns" in file[n].attrs)]
+    return [table_of(file, name) for name in dict.fromkeys([*TABLES, *kept])]
 
 
 def write_root(path: Path, tables: list[Table], provenance: dict[str, str]) -> None:
@@ -138,9 +143,10 @@ def refuse_existing(paths: list[Path], source: Path, overwrite: bool) -> None:
 
 
 def export(source: Path, root: Path | None, parquet: Path | None, overwrite: bool) -> None:
-    parquet_files = {name: parquet / f"{name}.parquet" for name in TABLES + OPTIONAL_TABLES} if parquet else {}
     with open_results(source) as file, ExitStack() as scratch:
         tables = tables_of(file)
+        names = [*OPTIONAL_TABLES, *(table.name for table in tables)]
+        parquet_files = {name: parquet / f"{name}.parquet" for name in names} if parquet else {}
         provenance = attributes_of(file)
         refuse_existing([*parquet_files.values(), *([root] if root else [])], source, overwrite)
         drafts: dict[Path, Path] = {}

@@ -9,6 +9,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from series import fault_of_members
+
 Array = NDArray[Any]
 Table = dict[str, Array]
 
@@ -96,6 +98,9 @@ def _read_result(path: Path, file: Any, max_events: int | None) -> Result:
         raise ReportError(f"{path}: this HDF5 file does not hold Hitstream's results")
     if (version := file.attrs["format_version"]) != FORMAT_VERSION:
         raise ReportError(f"{path}: its format has version {version}, but this script reads version {FORMAT_VERSION}")
+
+    if fault := fault_of_members(file):
+        raise ReportError(f"{path}: {fault}")
 
     events = {name: file["events"][name][:] for name in RESULT_COLUMNS["events"]}
     events["event"] = _numbers_in_input(file, events)

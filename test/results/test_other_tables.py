@@ -1,13 +1,15 @@
 """A plugin's own products, and further collections, in the outputs and the tools."""
 
 import shutil
+import sys
 
 import h5py
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from result_files import assert_same_tables, read_csv, read_tables, serial, settings, tool
 
-from places import BUILD
+from places import BUILD, SCRIPTS, run
 
 PLUGIN = ("--plugins", BUILD / "tests/table-plugins", *settings("maker.type=StubMaker"))
 TIGHT = settings("tight.type=VertexFinder", "tight.minPt=2", "tight.outputs.vertices=tight")
@@ -57,6 +59,13 @@ def test_inspect_reads_them(whole, tmp_path):
     with h5py.File(copy, "r+") as file:
         file["stubs/third"][2] = np.inf
     assert "table stubs, row 2: third is inf" in tool("inspect", copy, status=1)
+
+
+def test_they_are_exported_also_from_a_series(whole, tmp_path):
+    job(tmp_path / "series", "--events", "1-3", *settings("output.eventsPerFile=2"))
+    assert run(sys.executable, SCRIPTS / "export.py", tmp_path / "series/r.h5", "--parquet", tmp_path).returncode == 0
+    for name, columns in read_tables(whole / "r.h5").items():
+        assert pq.read_table(tmp_path / f"{name}.parquet").to_pydict() == {c: v.tolist() for c, v in columns.items()}
 
 
 def test_shards_and_ranges_give_the_same_bytes(whole, tmp_path):

@@ -3,13 +3,14 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import h5py
 import numpy as np
 import pytest
 from result_files import SAMPLE, SERIAL, assert_same_tables, disk_of, read_tables, serial, settings, tool
 
-from places import BUILD, run
+from places import BUILD, SCRIPTS, run
 from ranged import files_in, wait_until
 
 JOB = ("--maxEvents", 5, "--output", "r%b.h5", "--keep", "digis")
@@ -84,6 +85,9 @@ def test_a_damaged_series_is_an_error_in_every_tool(single, copy, damage, messag
     damage(copy / MEMBERS[1])
     for command in (("inspect",), ("compare", single), ("merge", "-o", copy / "out.h5")):
         assert message in tool(*command, copy / "r%b.h5", status=1)
+    for script, *flags in (("export.py", "--parquet", copy / "out"), ("report.py", "--output", copy / "out.html")):
+        done = run(sys.executable, SCRIPTS / script, copy / "r%b.h5", *flags)
+        assert (done.returncode, message.removesuffix(": truncated") in done.stdout + done.stderr) == (1, True)
 
 
 def test_other_programs_get_no_plausible_values_for_a_missing_member(copy):

@@ -1,6 +1,8 @@
 #include "Destination.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/results/TableModule.h"
+#include "hitstream/results/hdf5/ResultReader.h"
+#include "hitstream/results/hdf5/Series.h"
 
 namespace hitstream::results {
 namespace {
@@ -9,7 +11,8 @@ namespace {
 class Hdf5Output : public TableModule, public Divisible {
  public:
   Hdf5Output() : TableModule({"events", "tracks", "vertices"}, Keep::ByParameter) {
-    usesFile({FileUse::Kind::Output, settings_.path, settings_.overwrite});
+    usesFile(
+        {FileUse::Kind::Output, settings_.path, settings_.overwrite, eventsPerFile_ != 0 ? isMemberPath : joinsMember});
   }
 
   void divide(bool gathers) override {

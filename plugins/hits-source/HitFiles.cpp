@@ -8,6 +8,7 @@ namespace hitstream::pixel {
 
 HitFiles::HitFiles(HitInput& input, std::uint64_t bytes) : input_(input) {
   for (std::size_t file = 0; file < input.paths().size(); ++file) survey(file, bytes);
+  if (entries_.empty()) throw InputError("{} has no hit", input.name());
   std::ranges::stable_sort(entries_, {}, &Entry::number);
   refuseSharedEvents();
 }
@@ -34,7 +35,8 @@ void HitFiles::survey(std::size_t file, std::uint64_t& bytes) {
     }
     reader->keepNoRows();
   }
-  files_.push_back({stamp, reader->events().rbegin()->first});
+  files_.push_back({stamp, reader->events().empty() ? 0 : reader->events().rbegin()->first});
+  if (reader->events().empty()) return;
 
   const std::size_t first = entries_.size();
   for (const auto& [number, event] : reader->events()) {

@@ -43,7 +43,7 @@ std::unique_ptr<HitReader> HitInput::open(std::size_t file, bool first, const st
     if (std::ranges::count(ignored_, column) != 0) continue;
     report("{}: the column '{}' is not used", table->name(), ignored_.emplace_back(column));
   }
-  return std::make_unique<HitReader>(std::move(table), detector_, mostHits_);
+  return std::make_unique<HitReader>(std::move(table), detector_, mostHits_, paths_.size() > 1);
 }
 
 std::shared_ptr<const HitColumns> HitInput::take(HitReader& reader, std::uint64_t number, bool first) {

@@ -19,9 +19,14 @@ void HitPipe::readRow() {
 std::shared_ptr<const HitColumns> HitPipe::next(const std::atomic<bool>& cancel) {
   // An exception leaves the table within a row.
   if (sawEnd() || std::exchange(reading_, true)) return nullptr;
-  if (!reader_) {
+  while (!reader_) {
     reader_ = input_.open(file_, true, &cancel);
     readRow();
+    if (gathering_) break;
+    reader_.reset();
+    ++file_;
+    if (sawEnd() && events_ == 0) throw InputError("{} has no hit", input_.name());
+    if (sawEnd()) return nullptr;
   }
   const std::uint64_t number = gathering_.value_or(0);
   while (gathering_ == number) {

@@ -9,6 +9,7 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/framework/state/Divisible.h"
+#include "hitstream/results/hdf5/ResultReader.h"
 #include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
@@ -22,6 +23,12 @@ constexpr std::size_t kKeptForWarmUp = 16;
 /// Delivers the events of tables of hits, in place of the clusters and hits of raw data.
 class HitsSource : public Source, public Divisible, public IdentifiesInput {
  public:
+  HitsSource() {
+    for (const std::string& path : paths_) {
+      if (path != "-") usesFile({.kind = FileUse::Kind::Aid, .path = path, .covers = results::joinsMember});
+    }
+  }
+
   void begin() override {
     const ESProduct<BeamSpot>* constant = beamSpot_.versions().constant();
     const auto beam = [this, fixed = constant != nullptr ? std::optional(constant->host())

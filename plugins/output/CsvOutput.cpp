@@ -8,6 +8,7 @@
 #include "hitstream/results/TableModule.h"
 #include "hitstream/results/WriterThreads.h"
 #include "hitstream/results/csv/CsvText.h"
+#include "hitstream/results/csv/LooseMark.h"
 
 namespace hitstream::pixel {
 namespace {
@@ -66,6 +67,7 @@ class CsvOutput : public results::TableModule, public Divisible {
     writers_.finish();
     if (files_.empty()) open();
     for (OutputFile& file : files_) file.commit();
+    results::markLoose(directory_, takesOnlyLoose());
   }
 
  private:

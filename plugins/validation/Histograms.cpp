@@ -79,6 +79,9 @@ class Histograms : public Accumulator<Book> {
   Histograms() {
     usesFile({FileUse::Kind::Report, path_});
     usesFile({FileUse::Kind::Report, results::HistogramRecord::placeFor(path_)});
+    for (Port* port : {&digis_.port(), &clusters_.port(), &hits_.port(), &tracks_.port(), &vertices_.port()}) {
+      port->followsHelpers = true;
+    }
   }
 
   void divide(bool gathers) override {

@@ -132,7 +132,8 @@ class Parameters {
   template <class T>
   T get(const std::string& name, T fallback) const {
     const auto found = values_.find(name);
-    return found == values_.end() ? fallback : found->second.as<T>(name);
+    if (found == values_.end()) return fallback;
+    return found->second.as<T>(name);
   }
 
  private:

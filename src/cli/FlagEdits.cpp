@@ -21,6 +21,7 @@ struct FlagEdit {
   Setting::Table defaults{};
   bool onlyIfItFits = false;
   bool beforeFilters = false;
+  bool onlyIfPresent = false;
 };
 
 Setting countOf(std::optional<std::uint64_t> count) { return Setting::of(count.value_or(0)); }
@@ -43,6 +44,9 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
     std::erase_if(forCsv, [](const std::string& name) { return results::findStandardTable(name) != nullptr; });
   const std::string keptInCsv = fmt::format("{}", fmt::join(forCsv, ","));
   const Setting::Table quality = flags.tracks.empty() ? Setting::Table{} : Setting::Table{{"quality", flags.tracks}};
+  const auto selects = [&](const char* label, const char* type) {
+    return FlagEdit{!flags.tracks.empty(), "--tracks", label, type, quality, {}, false, false, true};
+  };
   const std::string histograms = fmt::format("histograms_{}.txt", nameOf(program));
   return {
       {!flags.hits.empty(), "--hits", "", "", {{"file", namesOf(flags.hits)}}},
@@ -58,13 +62,14 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
       {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", true}}, true, true},
       {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", false}}, true, true},
       {flags.transfer, "--transfer", "tracksToHost", "TracksToHost", quality, {}, true},
+      selects("tracksToHost", "TracksToHost"),
       {flags.transfer, "--transfer", "verticesToHost", "VerticesToHost", {}, {}, true},
       {hasCsv, "--csv", "csv", "CsvOutput", {{"directory", flags.csv}}},
-      {hasCsv, "--tracks", "csv", "CsvOutput", quality},
+      selects("csv", "CsvOutput"),
       {hasCsv && !keptInCsv.empty(), "--keep", "csv", "CsvOutput", {{"keep", keptInCsv}}},
       {hasOutput, "--output", "output", "Hdf5Output", {{"file", flags.output}}},
       {hasOutput && !kept.empty(), "--keep", "output", "Hdf5Output", {{"keep", kept}}},
-      {hasOutput, "--tracks", "output", "Hdf5Output", quality},
+      selects("output", "Hdf5Output"),
       {flags.eventsPerFile.has_value(),
        "--eventsPerFile",
        "output",
@@ -115,7 +120,8 @@ void editJobByFlags(Options& options) {
                    .defaults = row.defaults,
                    .place = row.flag,
                    .onlyIfItFits = row.onlyIfItFits,
-                   .beforeFilters = row.beforeFilters};
+                   .beforeFilters = row.beforeFilters,
+                   .onlyIfPresent = row.onlyIfPresent};
     for (const auto& [name, value] : row.parameters) edit.parameters.emplace(name, job::Edit::Value{value});
     (edit.label.empty() ? job.edits : job.additions).push_back(std::move(edit));
   }

@@ -270,12 +270,13 @@ std::vector<job::UsedFile> inputsOf(const Options& options) {
   return files;
 }
 
-void refuseIdleFlags(const Flags& flags) {
+void refuseIdleFlags(const Options& options) {
+  const Flags& flags = options.flags;
   const bool writesTables = !flags.output.empty() || !flags.csv.empty();
   if (flags.output.empty() && flags.overwrite) throw InputError("--overwrite needs --output");
   if (flags.output.empty() && flags.eventsPerFile) throw InputError("--eventsPerFile needs --output");
   if (!writesTables && !flags.keep.empty()) throw InputError("--keep needs --output or --csv");
-  if (!writesTables && !flags.transfer && flags.tracks == "loose")
+  if (!writesTables && !flags.transfer && flags.tracks == "loose" && options.job.files.empty())
     throw InputError("--tracks needs --transfer, --output or --csv");
 }
 
@@ -295,7 +296,7 @@ void completeEvents(Options& options) {
 
 void complete(Options& options, const char* invokedAs) {
   if (!options.flags.hits.empty()) refuseWhatNeedsRawData(options);
-  refuseIdleFlags(options.flags);
+  refuseIdleFlags(options);
   if (options.length.events && options.length.minutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
   completeEvents(options);

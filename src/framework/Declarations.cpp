@@ -98,7 +98,9 @@ void Declarations::checkAllUsed() const {
   for (const Port& port : ports) {
     (port.takes() ? inputs : outputs).push_back(port.name);
   }
-  for (const auto& entry : config.inputs) checkKnown("input", entry.first, inputs);
+  for (const auto& [name, label] : config.inputs) {
+    if (name != label || std::ranges::count(dormantInputs, name) == 0) checkKnown("input", name, inputs);
+  }
   for (const auto& entry : config.outputs) checkKnown("output", entry.first, outputs);
 }
 

@@ -43,6 +43,8 @@ struct Port {
   const detail::Derivation* derivation = nullptr;
   /// Of a Table, from begin() on.
   const Layout* layout = nullptr;
+  /// Of an input on the device: it is the product that a helper downloads under this label, if there is such a helper.
+  bool followsHelpers = false;
 
   bool takes() const { return kind == Kind::Reads || kind == Kind::Needs; }
   bool isCondition() const { return kind == Kind::Needs || kind == Kind::Provides; }
@@ -90,6 +92,8 @@ struct FileUse {
   std::filesystem::path path;
   /// Whether an existing file may be replaced.
   bool replace = true;
+  /// For a file that stands for others too: whether `other` is one of them.
+  bool (*covers)(const std::filesystem::path& own, const std::filesystem::path& other) = nullptr;
 
   bool isWritten() const { return kind == Kind::Output || kind == Kind::Report; }
 };
@@ -162,6 +166,8 @@ struct Declarations {
   std::deque<CapacityInfo> capacities{};
   std::vector<ParameterInfo> parameters{};
   std::vector<FileUse> files{};
+  /// Inputs that it has with other parameters. A job may name them, but not rewire them.
+  std::vector<std::string> dormantInputs{};
 };
 
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if there are no candidates.

@@ -62,8 +62,12 @@ class EventProcessor::Engine {
       const auto sharers = static_cast<std::size_t>(std::ranges::count(options_.slots, options_.slots[i]));
       Batching& batching = runners_[i].batching;
       batching = options_.batchSize == kAutomaticBatches ? Batching(device, sharers) : Batching(options_.batchSize);
+      // Measured on an H100: spreading gains a quarter with 16 streams, and loses a fifth with 32.
+      constexpr std::size_t kMostThatSpread = 16;
+      LaunchOptions launch = options_.launch;
+      launch.crowded = sharers > kMostThatSpread;
       runners_[i].slot =
-          std::make_unique<Slot>(i, device, schedule_, batching.memoryUnits(), options_.launch, options_.monitors);
+          std::make_unique<Slot>(i, device, schedule_, batching.memoryUnits(), launch, options_.monitors);
     }
   }
 

@@ -20,6 +20,8 @@ Capacity Module::capacity(const std::string& what, const std::string& limitName,
       declarations_->capacities.emplace_back(CapacityInfo{what, limitName, parameter(limitName, limit, about)}));
 }
 
+void Module::dormantInput(const std::string& name) { declarations_->dormantInputs.push_back(name); }
+
 std::filesystem::path Module::usesFile(FileUse file) {
   if (!file.path.empty()) declarations_->files.push_back(file);
   return file.path;

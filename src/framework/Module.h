@@ -93,6 +93,8 @@ class Module {
   std::filesystem::path outputFile(const std::string& name, const std::string& fallback, About about);
   /// Declares a file whose name follows from other parameters, and returns that.
   std::filesystem::path usesFile(FileUse file);
+  /// See Declarations::dormantInputs.
+  void dormantInput(const std::string& name);
 
   /// Declares the parameters `data`, `job` and `conditions`, which the job fills in.
   JobRecord jobRecord();

@@ -44,6 +44,8 @@ struct Edit {
   bool onlyIfItFits = false;
   /// Of an addition: it sees the rejected events too.
   bool beforeFilters = false;
+  /// Of an addition: it only changes the module, if the job has it.
+  bool onlyIfPresent = false;
 };
 
 /// What job files and a front end say about a job. Whatever is empty was not given.

@@ -127,6 +127,18 @@ void Job::overlay(const Description& later) {
 
 void Job::set(const std::string& key, Setting value) { overlay({.edits = {editOf(key, {std::move(value)}, key)}}); }
 
+void Job::unset(const std::string& key) {
+  const Edit named = editOf(key, {key}, key);
+  if (!named.type.empty() || !named.before.empty()) throw InputError("{}: this key can only be set", key);
+  for (Edit& edit : state_->description.edits) {
+    if (edit.label != named.label) continue;
+    std::erase_if(edit.parameters, [&](const auto& entry) { return named.parameters.contains(entry.first); });
+    std::erase_if(edit.inputs, [&](const auto& entry) { return named.inputs.contains(entry.first); });
+    std::erase_if(edit.outputs, [&](const auto& entry) { return named.outputs.contains(entry.first); });
+  }
+  overlay({});
+}
+
 void Job::replaceSource(const std::string& type, const std::string& label) {
   std::vector<Edit>& edits = state_->description.edits;
   const Edit wanted{.type = type, .outputs = {{"product", label}}};

@@ -37,6 +37,8 @@ class Job {
   void overlay(const Description& later);
   /// As --set does: `key` is LABEL.KEY.
   void set(const std::string& key, Setting value);
+  /// Forgets what job files and set() have said about a parameter, an input or an output.
+  void unset(const std::string& key);
   /// For the program's own types of module.
   Registry& registry();
 

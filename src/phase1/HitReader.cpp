@@ -35,15 +35,16 @@ T valueOr(const HitTable::Row& row, HitTable::Column column, T fallback) {
 
 }  // namespace
 
-HitReader::HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits)
-    : table_(std::move(table)), detector_(detector), mostHits_(mostHits) {}
+HitReader::HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits,
+                     bool mayBeEmpty)
+    : table_(std::move(table)), detector_(detector), mostHits_(mostHits), mayEnd_(mayBeEmpty) {}
 
 std::optional<std::uint64_t> HitReader::read() {
   if (!table_->read(row_)) {
-    if (!sawRow_) fail("the table ends without a hit");
+    if (!mayEnd_) fail("the table ends without a hit");
     return std::nullopt;
   }
-  sawRow_ = true;
+  mayEnd_ = true;
   const auto number = valueOr<std::uint64_t>(row_, HitTable::Event, 0);
   Gathering& event = events_[number];
   if (event.size++ == 0) {

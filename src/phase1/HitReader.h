@@ -47,7 +47,8 @@ class HitReader {
   };
 
   /// It keeps at most `mostHits` rows of an event. `detector` must outlive it.
-  HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits);
+  HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits,
+            bool mayBeEmpty = false);
 
   HitTable& table() const { return *table_; }
   /// Of the last row.
@@ -73,7 +74,7 @@ class HitReader {
   const HitsFile::Detector& detector_;
   std::size_t mostHits_;
   HitTable::Row row_;
-  bool sawRow_ = false;
+  bool mayEnd_;
   std::map<std::uint64_t, Gathering> events_;
 };
 

@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Hdf5.cmake)
 hitstream_layer(results
   SOURCES
     HistogramRecord.cpp LooseTracks.cpp Provenance.cpp TableModule.cpp Tables.cpp
-    csv/CsvText.cpp
+    csv/CsvText.cpp csv/LooseMark.cpp
     hdf5/Fletcher.cpp hdf5/Hdf5.cpp hdf5/NewFile.cpp hdf5/ResultReader.cpp hdf5/ResultWriter.cpp hdf5/Series.cpp
     hdf5/StoredEvent.cpp
   CUDA_SOURCES SelectLoose.cu

@@ -25,6 +25,7 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   } else if (has("events")) {
     counts_.emplace(input("counts"));
   }
+  if (has("events")) dormantInput(loose ? "counts" : "clusters");
   if (loose) looseTracks_.emplace(input("tracks"));
   if (needsTracks && !loose) tracks_.emplace(input("tracks"));
   if (needsTracks || has("vertices")) vertices_.emplace(input("vertices"));

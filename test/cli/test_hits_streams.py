@@ -138,6 +138,16 @@ def test_a_job_does_not_wait_for_the_end_of_a_pipe(table, tmp_path):
     assert column(tmp_path / "events.csv", "event") == [0]
 
 
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_table_without_hits_adds_nothing_to_others(table, tmp_path, piped):
+    empty = write(tmp_path / "empty", table.header)
+    full = "-" if piped else write(tmp_path / "full", table.text(0, 3))
+    assert run(SERIAL, *hits(empty, full, empty), "--csv", tmp_path, input=table.text(0, 3)).returncode == 0
+    assert column(tmp_path / "events.csv", "event") == [0, 3]
+    result = run(SERIAL, *hits(empty, "-" if piped else empty), input=table.header)
+    assert (result.returncode, "has no hit" in result.stdout) == (1, True)
+
+
 def test_what_would_lose_or_merge_hits_is_refused(table, tmp_path):
     first, again = write(tmp_path / "first", table.text(0, 3)), write(tmp_path / "again", table.text(3, 4))
     cut = write(tmp_path / "cut", gzip.compress(table.text().encode(), 1)[:-9000])

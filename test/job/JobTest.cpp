@@ -106,6 +106,8 @@ TEST_CASE("A job runs again on other events without a new start and with fresh s
 
   job.set("times.factor", 7);
   CHECK(valuesOf(job.run()) == std::vector{7});
+  job.unset("times.factor");
+  CHECK(valuesOf(job.run()) == std::vector{1});
   job.give("number", std::vector<int>{});
   CHECK(valuesOf(job.run()).empty());
 }
@@ -114,6 +116,13 @@ TEST_CASE("Events that a program gives can be chosen like any others") {
   Multiplying numbers;
   numbers.job.set("source.events", "3");
   CHECK(totalOf(numbers.job.run()) == 9);
+}
+
+TEST_CASE("The source's data directory outlasts the source") {
+  job::Job job{job::Description{}, {.backend = job::BackendChoice::Cpu}};
+  job.set("source.data", "elsewhere");
+  job.give("raw", std::vector<pixel::RawEvent>{});
+  CHECK(job.dataDirectory() == "elsewhere");
 }
 
 TEST_CASE("A job that has failed can be mended and run again") {

@@ -58,11 +58,43 @@ def test_a_second_collection_is_selected_too(tmp_path):
     assert_same_tables(read_tables(tmp_path / "loose.h5"), loose_of(read_tables(tmp_path / "all.h5")))
 
 
+def test_the_tracks_that_a_helper_downloads_are_selected(tmp_path):
+    wiring = ("more.type=TrackFinder", "more.minHits=4", "more.outputs.tracks=long", "vertices.inputs.tracks=long")
+    job = ("--maxEvents", 1, *settings(*wiring, "tracksToHost.inputs.tracks=long"))
+    serial(*job, "--output", tmp_path / "all.h5")
+    serial(*job, "--output", tmp_path / "loose.h5", *settings("output.quality=loose"))
+    assert_same_tables(read_tables(tmp_path / "loose.h5"), loose_of(read_tables(tmp_path / "all.h5")))
+
+
+def test_histograms_show_what_a_helper_downloads(tmp_path):
+    wiring = ("more.type=VertexFinder", "more.minPt=2.0", "more.outputs.vertices=hard")
+    texts = []
+    for wire in ("verticesToHost.inputs.vertices=hard", "histograms.inputs.vertices=hard", "more.enabled=true"):
+        serial("--maxEvents", 1, "--histogram", *settings(*wiring, wire), cwd=tmp_path)
+        texts.append((tmp_path / "histograms_serial.txt").read_text())
+    assert texts[0] == texts[1] != texts[2]
+
+
+def test_a_dumped_job_takes_another_selection(results, loose, tmp_path):
+    for dumped, flags, expected in (([], LOOSE, loose / "r.h5"), (LOOSE, ("--tracks", "all"), results / "results.h5")):
+        (tmp_path / "job.toml").write_text(serial("--output", "r.h5", "--overwrite", *dumped, "--dumpConfig"))
+        serial("--config", "job.toml", "--maxEvents", 4, *flags, cwd=tmp_path)
+        assert_same_tables({"tracks": read_tables(tmp_path / "r.h5")["tracks"]}, {"tracks": read_tables(expected)["tracks"]})
+
+
 def test_compare_takes_the_loose_tracks_of_the_other_side(results, loose):
     count = len(read_tables(loose / "r.h5")["tracks"]["pt"])
     assert f"quality: {count} of {count}" in tool("compare", results / "results.h5", loose / "r.h5")
-    assert "FAILED ntuplets" in tool("compare", results, loose, status=1)
-    assert f"quality: {count} of {count}" in tool("compare", results, loose, "--tracks", "loose")
+    assert f"quality: {count} of {count}" in tool("compare", results, loose)
+    assert f"quality: {count} of {count}" in tool("compare", results, results, "--tracks", "loose")
+
+
+def test_a_csv_folder_says_what_it_holds_now(loose, tmp_path):
+    serial("--events", 5, "--csv", tmp_path / "more", *LOOSE)
+    tool("merge", "-o", tmp_path / "both", loose, tmp_path / "more")
+    assert (tmp_path / "both/only_loose_tracks.txt").exists()
+    serial("--events", 5, "--csv", tmp_path / "more")
+    assert "differ in their tracks" in tool("merge", "-o", tmp_path / "mixed", loose, tmp_path / "more", status=1)
 
 
 def test_shards_merge_only_with_the_same_selection(loose, tmp_path):

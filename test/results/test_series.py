@@ -155,3 +155,21 @@ def test_a_full_disk_ends_the_job_and_leaves_no_draft(tmp_path):
     job = ("--maxEvents", 100_000, "--output", "r.h5", *per_file(1))
     assert ".h5: File too large" in serial(*job, cwd=tmp_path, status=1, preexec_fn=disk_of(50_000))
     assert not files_in(tmp_path)
+
+
+def test_a_member_is_no_other_input_or_output(copy):
+    before = {name: (copy / name).read_bytes() for name in MEMBERS}
+    for flags in (
+        [*JOB, *per_file(2), "--json", MEMBERS[2]],
+        ["--hits", MEMBERS[0], "--output", "r%b.h5"],
+        ["--hits", "r%b.h5", "--output", MEMBERS[0]],
+    ):
+        result = run(SERIAL, *flags, "--overwrite", cwd=copy)
+        assert (result.returncode != 0, "write r%b.part" in result.stdout) == (True, True), result.stdout
+    tool("merge", "-o", copy / "r%b.h5", "--overwrite", *(copy / name for name in MEMBERS), status=1)
+    assert before == {name: (copy / name).read_bytes() for name in MEMBERS}
+
+
+def test_a_merge_replaces_a_whole_series(single, copy):
+    tool("merge", "-o", copy / "r%b.h5", "--overwrite", single)
+    assert list(files_in(copy)) == ["r%b.h5"]

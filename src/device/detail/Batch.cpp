@@ -61,6 +61,7 @@ std::size_t Batch::gatherAlike(std::span<Recorder*> recorders) {
 }
 
 void Batch::merge(std::span<Recorder* const> alike, Mirrored& arguments) {
+  const bool alone = alike.size() == 1 && !resources_.launcher.crowded();
   for (const Recorder::Entry& entry : alike.front()->entries_) {
     if (entry.kernel == nullptr) {
       for (Recorder* recorder : alike) {
@@ -68,7 +69,7 @@ void Batch::merge(std::span<Recorder* const> alike, Mirrored& arguments) {
       }
       continue;
     }
-    const KernelInfo* kernel = alike.size() == 1 && entry.kernel->alone != nullptr ? entry.kernel->alone : entry.kernel;
+    const KernelInfo* kernel = alone && entry.kernel->alone != nullptr ? entry.kernel->alone : entry.kernel;
     sequence_.push_back({kernel, entry.blocks * kernel->spread, static_cast<std::uint32_t>(alike.size()),
                          arguments.device, entry.origin});
     for (const Recorder* recorder : alike) {

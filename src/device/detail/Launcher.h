@@ -27,6 +27,8 @@ struct LaunchOptions {
   LaunchMode mode = LaunchMode::Graph;
   /// Measures each kernel, which rules out graphs.
   bool timed = false;
+  /// Whether so many queues share the device that an event should not spread out, even if it is launched alone.
+  bool crowded = false;
 };
 
 /// Puts sequences of launches on one queue. A graph cannot overlap itself, so each queue has its own launcher.
@@ -36,6 +38,8 @@ class Launcher {
 
   /// Throws, naming the kernel, unless this device can run it with this many blocks for each event.
   void check(const KernelInfo& kernel, std::uint32_t blocks) const;
+
+  bool crowded() const { return options_.crowded; }
 
   void run(std::span<const Launch> sequence);
   void runDirectly(const Launch& launch);

@@ -35,6 +35,11 @@ class Completion {
   }
 
   std::vector<Instance> run() {
+    for (const Instance& instance : all_) {
+      for (Port& port : instance.declarations->ports) {
+        if (port.followsHelpers) port.label = labelOnDevice(port.type, port.label);
+      }
+    }
     for (std::size_t i = 0; i < all_.size();) {
       std::optional<Instance> added = nextFor(*all_[i].declarations);
       if (!added) {
@@ -61,19 +66,32 @@ class Completion {
     return findPort([&](const Port& port) { return gives(port, input); }) != nullptr;
   }
 
+  /// The product that reaches the host under a label. A job can give a helper another one to download.
+  std::string labelOnDevice(std::type_index type, const std::string& onHost) const {
+    for (const Instance& instance : all_) {
+      const auto& ports = instance.declarations->ports;
+      if (!instance.declarations->isHelper || ports.size() != 2) continue;
+      const auto read = std::ranges::find(ports, Port::Kind::Reads, &Port::kind);
+      const auto written = std::ranges::find(ports, Port::Kind::Writes, &Port::kind);
+      if (read == ports.end() || written == ports.end() || written->label != onHost) continue;
+      if (std::strcmp(read->type.name(), type.name()) == 0) return read->label;
+    }
+    return onHost;
+  }
+
   std::optional<Instance> nextFor(const Declarations& module) {
     for (const Port& input : module.ports) {
       if (input.kind != Port::Kind::Reads || isGiven(input)) continue;
-      const Derivation* download = input.derivation;
-      if (download != nullptr && isGiven({Port::Kind::Reads, download->from, "", input.label})) {
-        return derive(input, *download, "ToHost");
+      if (const Derivation* download = input.derivation) {
+        const std::string from = labelOnDevice(download->from, input.label);
+        if (isGiven({Port::Kind::Reads, download->from, "", from})) return derive(input, *download, from, "ToHost");
       }
       if (std::optional<Instance> helper = helperFor(input)) return helper;
       const Port* withColumns = findPort([&](const Port& port) {
         return port.kind == Port::Kind::Writes && port.label == input.label && port.derivation != nullptr;
       });
       if (input.type == typeid(Table) && withColumns != nullptr)
-        return derive(input, *withColumns->derivation, "Table");
+        return derive(input, *withColumns->derivation, input.label, "Table");
     }
     return std::nullopt;
   }
@@ -96,7 +114,7 @@ class Completion {
   }
 
   /// Its type is empty, since no job file can name it.
-  Instance derive(const Port& wanted, const Derivation& how, const char* suffix) {
+  Instance derive(const Port& wanted, const Derivation& how, const std::string& from, const char* suffix) {
     std::string label = wanted.label + suffix;
     while (!labels_.insert(label).second) label += '_';
     Registry own;
@@ -105,7 +123,7 @@ class Completion {
     auto& ports = instance.declarations->ports;
     auto& deriver = static_cast<Deriver&>(instance.adapter->module());
     deriver.how = &how;
-    deriver.from = &ports.emplace_back(Port{Port::Kind::Reads, how.from, wanted.label, wanted.label});
+    deriver.from = &ports.emplace_back(Port{Port::Kind::Reads, how.from, wanted.label, from});
     ports.back().derivation = how.before;
     deriver.to = &ports.emplace_back(Port{Port::Kind::Writes, wanted.type, wanted.label, wanted.label});
     ports.back().layout = how.layout;

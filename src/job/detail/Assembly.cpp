@@ -149,6 +149,9 @@ class Assembly {
       return dynamic_cast<const Source*>(&inspect(module).adapter->module()) != nullptr;
     });
     if (source == job_.end()) throw InputError("the job has no source of events");
+    // Conditions from one directory and events from another would be a trap, so the source's counts for all.
+    if (!description_.dataIsForced) data_ = source->parameters.get<std::string>("data", "");
+    if (data_.empty()) data_ = description_.dataDirectory();
     for (const Edit& edit : description_.edits) {
       if (!edit.label.empty() || !edit.defaults.empty()) continue;
       if (!edit.type.empty()) replaceSource(*source, edit);
@@ -158,9 +161,6 @@ class Assembly {
     for (auto edit = description_.edits.rbegin(); edit != description_.edits.rend(); ++edit) {
       if (edit->label.empty() && !edit->defaults.empty()) change(*source, *edit);
     }
-    // Conditions from one directory and events from another would be a trap, so the source's counts for all.
-    if (!description_.dataIsForced) data_ = source->parameters.get<std::string>("data", "");
-    if (data_.empty()) data_ = description_.dataDirectory();
     if (source->parameters.contains("data")) source->parameters.set("data", data_);
     if (description_.onlySource) job_ = ModuleList{*source};
   }
@@ -190,7 +190,9 @@ class Assembly {
   }
 
   void add(const Edit& addition) {
-    if (find(addition.label) == job_.end()) {
+    const auto present = find(addition.label);
+    if (addition.onlyIfPresent && (present == job_.end() || present->type != addition.type)) return;
+    if (present == job_.end()) {
       if (addition.onlyIfItFits && !fits(addition)) return;
       create(addition.type, addition.label, addition.place);
     }

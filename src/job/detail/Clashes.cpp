@@ -17,6 +17,15 @@ bool isSameFile(const std::filesystem::path& a, const std::filesystem::path& b) 
   return std::filesystem::equivalent(a, b, ignored) || resolvedPath(a) == resolvedPath(b);
 }
 
+/// The file that both would touch, or null.
+const std::filesystem::path* sharedBy(const FileUse& a, const FileUse& b) {
+  const auto covers = [](const FileUse& use, const FileUse& other) {
+    return use.covers != nullptr && use.covers(resolvedPath(use.path), resolvedPath(other.path));
+  };
+  if (isSameFile(a.path, b.path) || covers(b, a)) return &a.path;
+  return covers(a, b) ? &b.path : nullptr;
+}
+
 }  // namespace
 
 void refuseClashes(const std::vector<UsedFile>& files) {
@@ -24,13 +33,15 @@ void refuseClashes(const std::vector<UsedFile>& files) {
     const std::filesystem::path& path = output.use.path;
     if (!output.use.isWritten()) continue;
     for (const UsedFile& input : files) {
-      if (input.use.isWritten() || !isSameFile(path, input.use.path)) continue;
-      throw FileClash("{} would write {}, which is an input of {}", output.user, path.string(), input.user);
+      const std::filesystem::path* shared = input.use.isWritten() ? nullptr : sharedBy(output.use, input.use);
+      if (shared == nullptr) continue;
+      throw FileClash("{} would write {}, which is an input of {}", output.user, shared->string(), input.user);
     }
     for (const UsedFile& other : files) {
       if (&other == &output || !other.use.isWritten()) continue;
-      if (!isSameFile(path, other.use.path) && !isSameFile(path, other.use.path.parent_path())) continue;
-      throw FileClash("{} and {} would both write {}", output.user, other.user, path.string());
+      const auto* shared = isSameFile(path, other.use.path.parent_path()) ? &path : sharedBy(output.use, other.use);
+      if (shared == nullptr) continue;
+      throw FileClash("{} and {} would both write {}", output.user, other.user, shared->string());
     }
   }
 }

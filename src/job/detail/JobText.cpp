@@ -74,9 +74,12 @@ std::string tableOf(const Declarations& module, const std::string& data, Purpose
   if (module.config.type.empty()) return "";
   std::string text = fmt::format("\n[{}]\ntype = {}\n", module.config.label, literal(module.config.type));
   for (const Port& port : module.ports) {
+    // Not where the helpers have led it, from where they would lead it on.
+    const auto wired = module.config.inputs.find(port.name);
+    const std::string& asked = wired != module.config.inputs.end() ? wired->second : port.name;
     // Ports of different types can share a name. That of a condition is usually empty.
-    const std::string line =
-        fmt::format("{}.{} = {}\n", port.takes() ? "inputs" : "outputs", keyText(port.name), literal(port.label));
+    const std::string line = fmt::format("{}.{} = {}\n", port.takes() ? "inputs" : "outputs", keyText(port.name),
+                                         literal(port.followsHelpers ? asked : port.label));
     if (!(port.name.empty() && port.label.empty()) && text.find('\n' + line) == std::string::npos) text += line;
   }
   for (const ParameterInfo& parameter : module.parameters) {

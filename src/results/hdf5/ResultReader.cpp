@@ -8,6 +8,7 @@
 #include "hitstream/base/Coverage.h"
 #include "hitstream/base/Error.h"
 #include "hitstream/results/hdf5/Hdf5.h"
+#include "hitstream/results/hdf5/Series.h"
 
 namespace hitstream::results {
 namespace fs = std::filesystem;
@@ -22,6 +23,8 @@ bool isHdf5File(const fs::path& path) {
   const Hdf5 hdf5("cannot read " + path.string());
   return hdf5.check(H5Fis_hdf5(path.c_str())) != 0;
 }
+
+bool joinsMember(const fs::path& path, const fs::path& file) { return isMemberPath(path, file) && joinsSeries(path); }
 
 bool joinsSeries(const fs::path& path) {
   const Hdf5 hdf5("cannot read " + path.string());

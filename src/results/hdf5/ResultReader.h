@@ -18,6 +18,8 @@ bool isHdf5File(const std::filesystem::path& path);
 
 /// Whether `path` is a file that joins a series, whatever has become of its members.
 bool joinsSeries(const std::filesystem::path& path);
+/// Whether it does, and `file` is at the place of a member.
+bool joinsMember(const std::filesystem::path& path, const std::filesystem::path& file);
 
 /// A result file, or a series through the file that joins it, open for reading. Here and in the cursors, damage throws
 /// InputError, which names the file and place.

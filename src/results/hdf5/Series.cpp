@@ -60,15 +60,20 @@ fs::path memberPath(const fs::path& joined, std::uint64_t member) {
          fmt::format("{}{}{:06}{}", joined.stem().string(), kMemberMark, member, joined.extension().string());
 }
 
-std::vector<fs::path> existingMembers(const fs::path& joined) {
+bool isMemberPath(const fs::path& joined, const fs::path& file) {
   const std::size_t digitsAt = joined.stem().string().size() + kMemberMark.size();
+  const std::string name = file.filename();
+  std::uint64_t member = 0;
+  if (name.size() > digitsAt) std::from_chars(&name[digitsAt], name.data() + name.size(), member);
+  return memberPath(joined, member) == file;
+}
+
+std::vector<fs::path> existingMembers(const fs::path& joined) {
   std::vector<fs::path> found;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(joined).parent_path(), ignored)) {
-    const std::string name = entry.path().filename();
-    std::uint64_t member = 0;
-    if (name.size() > digitsAt) std::from_chars(&name[digitsAt], name.data() + name.size(), member);
-    if (fs::path path = memberPath(joined, member); path.filename() == name) found.push_back(std::move(path));
+    fs::path path = joined.parent_path() / entry.path().filename();
+    if (isMemberPath(joined, path)) found.push_back(std::move(path));
   }
   std::ranges::sort(found);
   return found;

@@ -24,6 +24,9 @@ struct Member {
 /// The place of a member of the series that `joined` joins. They count from 0.
 std::filesystem::path memberPath(const std::filesystem::path& joined, std::uint64_t member);
 
+/// Whether `file` is at such a place.
+bool isMemberPath(const std::filesystem::path& joined, const std::filesystem::path& file);
+
 /// Whatever is at such places now, in the order of the names.
 std::vector<std::filesystem::path> existingMembers(const std::filesystem::path& joined);
 

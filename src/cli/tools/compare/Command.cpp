@@ -43,7 +43,7 @@ void declareOptions(CLI::App& command, Options& options) {
   command
       .add_option_function<std::string>(
           "--tracks", [&options](const std::string& tracks) { options.onlyLoose = tracks == "loose"; },
-          "The tracks to compare; loose ones if either result file has no others")
+          "The tracks to compare; loose ones if either side has no others")
       ->check(CLI::IsMember({"all", "loose"}));
 }
 

@@ -4,6 +4,7 @@
 
 #include "hitstream/cli/tools/compare/Results.h"
 #include "hitstream/io/TextTable.h"
+#include "hitstream/results/csv/LooseMark.h"
 
 namespace hitstream::compare {
 
@@ -19,6 +20,7 @@ class CsvFolder : public Results {
   std::vector<std::string> tables() const override;
   std::unique_ptr<TableReader> open(const std::string& table) const override;
   std::vector<HistogramFile> histogramFiles() const override;
+  bool hasOnlyLoose() const override { return results::isMarkedLoose(folder_); }
 
   /// Throws InputError if it is there both plain and gzipped.
   std::optional<std::filesystem::path> fileOf(const std::string& table) const;

@@ -13,6 +13,7 @@
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
 #include "hitstream/io/OutputFile.h"
+#include "hitstream/results/csv/LooseMark.h"
 
 namespace hitstream::merge {
 namespace {
@@ -109,7 +110,12 @@ void mergeCsvFolders(const Request& request) {
   std::vector<std::filesystem::path> read;
   std::vector<Shard> shards;
   std::set<std::string> tables{"events", "hits", "tracks", "vertices"};
+  const bool loose = results::isMarkedLoose(request.inputs.front());
   for (const std::filesystem::path& folder : request.inputs) {
+    if (results::isMarkedLoose(folder) != loose) {
+      throw InputError("{} and {} differ in their tracks: one has only the loose ones", request.inputs.front().string(),
+                       folder.string());
+    }
     shards.push_back({folder, eventsOfFolder(folder)});
     for (const std::string& table : compare::CsvFolder(folder).tables()) tables.insert(table);
   }
@@ -132,6 +138,7 @@ void mergeCsvFolders(const Request& request) {
   std::deque<OutputFile> outputs;
   for (const std::string& table : tables) mergeTable(shards, table, outputs.emplace_back(outputOf(table)));
   for (OutputFile& output : outputs) output.commit();
+  results::markLoose(request.output, loose);
   report("Merged {} folders into {}: events {}", shards.size(), request.output.string(), covered.brief());
 }
 

@@ -4,6 +4,7 @@
 #include "hitstream/cli/tools/merge/Shards.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 #include "hitstream/results/hdf5/ResultWriter.h"
+#include "hitstream/results/hdf5/Series.h"
 
 namespace hitstream::merge {
 namespace {
@@ -59,6 +60,11 @@ struct OpenResults {
 
 void mergeResultFiles(const Request& request) {
   checkOutputFile(request.output, request.inputs, request.overwrite);
+  const bool replacesSeries = results::joinsSeries(request.output);
+  for (const std::filesystem::path& member :
+       replacesSeries ? results::existingMembers(request.output) : std::vector<std::filesystem::path>()) {
+    checkOutputFile(member, request.inputs, request.overwrite);
+  }
   const Contents contents = EventCursor(ResultReader(request.inputs.front())).contents();
   std::vector<Shard> shards;
   for (const std::filesystem::path& path : request.inputs) {
@@ -79,6 +85,7 @@ void mergeResultFiles(const Request& request) {
       [](OpenResults& file) { file.close(); });
   writer.close(whole);
   writer.publish();
+  if (replacesSeries) results::removeMembers(request.output);
   report("Merged {} files into {}: events {}", shards.size(), request.output.string(), joinCoverage(shards).brief());
 }
 

@@ -72,8 +72,7 @@ class CsvOutput : public results::TableModule, public Divisible {
 
  private:
   using Writers = results::WriterThreads<std::string>;
-  /// Bytes. An event's rows take about 2 MB, and every worker needs a batch of events to format.
-  static constexpr std::size_t kWaitingText = std::size_t{1024} << 20;
+  static constexpr unsigned kMegabyteBits = 20;
 
   fs::path pathOf(const std::string& table) const { return directory_ / (table + ".csv"); }
 
@@ -97,12 +96,15 @@ class CsvOutput : public results::TableModule, public Divisible {
   }
 
   fs::path directory_ = parameter<std::string>("directory", ".", incidental({"where the tables go"}));
+  /// An event's rows take about 2 MB. Once it is full, events start a few at a time, which keeps the writers fed.
+  std::size_t buffer_ = parameter("buffer", 256U, incidental({"how much text may wait to be written", "MB", 1}));
   bool divided_ = false;
   bool gathers_ = true;
   std::deque<OutputFile> files_;
   std::deque<PartWriter> parts_;
   /// Last, so that its threads end first.
-  mutable Writers writers_{kWaitingText, Writers::kEndless, [this](std::uint64_t table) { return writerOf(table); }};
+  mutable Writers writers_{buffer_ << kMegabyteBits, Writers::kEndless,
+                           [this](std::uint64_t table) { return writerOf(table); }};
 };
 
 }  // namespace

@@ -96,8 +96,8 @@ class CsvOutput : public results::TableModule, public Divisible {
   }
 
   fs::path directory_ = parameter<std::string>("directory", ".", incidental({"where the tables go"}));
-  /// An event's rows take about 2 MB. Once it is full, events start a few at a time, which keeps the writers fed.
-  std::size_t buffer_ = parameter("buffer", 256U, incidental({"how much text may wait to be written", "MB", 1}));
+  /// An event's rows take about 2 MB. Every worker needs a batch to format while as many wait to be written.
+  std::size_t buffer_ = parameter("buffer", 1024U, incidental({"how much text may wait to be written", "MB", 1}));
   bool divided_ = false;
   bool gathers_ = true;
   std::deque<OutputFile> files_;

@@ -13,11 +13,13 @@ void Deliver::onHost(const KernelContext& context) const {
     if (i < first) offset = total;
   }
   const bool direct = total <= directLimit;
-  for (std::uint32_t i = first; i < last && context.status->overflowed == 0; ++i) {
+  for (std::uint32_t i = first; i < last; ++i) {
     const Transfer& transfer = transfers[i];
     const std::uint32_t size = transfer.size();
     std::byte* parcel = direct ? hostParcel : deviceParcel;
-    if (size != 0) std::memcpy(parcel + offset, transfer.source, std::size_t{size} * transfer.elementBytes);
+    if (size != 0 && context.status->overflowed == 0) {
+      std::memcpy(parcel + offset, transfer.source, std::size_t{size} * transfer.elementBytes);
+    }
     *transfer.landing = {hostParcel + offset, size};
     offset += transfer.room(size);
   }

@@ -63,7 +63,10 @@ def prepare(build: Path, work: Path, events: int, jobs: list[Job]) -> None:
 
     for pileup in (50, 200):
         if needs(f"pu{pileup}"):
-            make("hitstream", f"generate --out pu{pileup} --pileup {pileup} --events {events} --noTruth --noExpected --threads 0")
+            make(
+                "hitstream",
+                f"generate --out pu{pileup} --pileup {pileup} --events {events} --noTruth --noExpected --threads 0",
+            )
     if needs("stream.bin"):
         (work / "stream.bin").write_bytes((work / "pu50/raw.bin").read_bytes() * COPIES_IN_STREAM)
     if needs("hits.h5"):

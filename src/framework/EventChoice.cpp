@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t kNumbersCheckedAhead = 1 << 20;
 
 template <class T>
-T chosen(const Declarations& source, const char* name, T otherwise) {
+T chosen(const Declarations& source, const char* name, const T& otherwise) {
   const ParameterInfo* parameter = source.findParameter(name);
   return parameter->about.bearing == Bearing::Events ? parameter->value.as<T>(name) : otherwise;
 }
@@ -20,7 +20,7 @@ T chosen(const Declarations& source, const char* name, T otherwise) {
 }  // namespace
 
 void EventChoice::declare(Declarations& source) {
-  const auto add = [&](const char* name, auto fallback, const char* description) {
+  const auto add = [&](const char* name, const auto& fallback, const char* description) {
     if (source.findParameter(name) != nullptr) return;
     source.parameter(name, fallback, {.description = description, .bearing = Bearing::Events});
   };

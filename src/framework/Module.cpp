@@ -22,7 +22,7 @@ Capacity Module::capacity(const std::string& what, const std::string& limitName,
 
 void Module::dormantInput(const std::string& name) { declarations_->dormantInputs.push_back(name); }
 
-std::filesystem::path Module::usesFile(FileUse file) {
+std::filesystem::path Module::usesFile(const FileUse& file) {
   if (!file.path.empty()) declarations_->files.push_back(file);
   return file.path;
 }

@@ -92,7 +92,7 @@ class Module {
   std::vector<std::string> inputFiles(const std::string& name, const std::string& fallback, About about);
   std::filesystem::path outputFile(const std::string& name, const std::string& fallback, About about);
   /// Declares a file whose name follows from other parameters, and returns that.
-  std::filesystem::path usesFile(FileUse file);
+  std::filesystem::path usesFile(const FileUse& file);
   /// See Declarations::dormantInputs.
   void dormantInput(const std::string& name);
 

@@ -4,14 +4,21 @@
 #include <sstream>
 
 namespace hitstream::results {
+namespace {
+
+void addListed(const std::string& text, std::vector<std::string>& names) {
+  std::istringstream list(text);
+  for (std::string name; std::getline(list >> std::ws, name, ',');) {
+    names.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
+  }
+}
+
+}  // namespace
 
 TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(std::move(tables)) {
   if (keep == Keep::ByParameter) {
-    std::istringstream list(parameter<std::string>(
-        "keep", "", {"further tables, with commas: hits, clusters, digis, errors, or any product with columns"}));
-    for (std::string name; std::getline(list >> std::ws, name, ',');) {
-      names_.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
-    }
+    const About about{"further tables, with commas: hits, clusters, digis, errors, or any product with columns"};
+    addListed(parameter<std::string>("keep", "", about), names_);
   }
   std::ranges::sort(names_, comesBefore);
   names_.erase(std::ranges::unique(names_).begin(), names_.end());

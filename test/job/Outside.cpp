@@ -1,4 +1,5 @@
 #include <fstream>
+#include <ranges>
 
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/Plugin.h"
@@ -38,7 +39,7 @@ struct Polynomial : Module {
   }
   void produce(Step& step) const {
     int sum = 0;
-    for (auto term = terms.rbegin(); term != terms.rend(); ++term) sum = sum * step.get(number) + *term;
+    for (const auto term : std::views::reverse(terms)) sum = sum * step.get(number) + term;
     step.put(value, sum + constant);
   }
 };

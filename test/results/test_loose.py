@@ -79,7 +79,9 @@ def test_a_dumped_job_takes_another_selection(results, loose, tmp_path):
     for dumped, flags, expected in (([], LOOSE, loose / "r.h5"), (LOOSE, ("--tracks", "all"), results / "results.h5")):
         (tmp_path / "job.toml").write_text(serial("--output", "r.h5", "--overwrite", *dumped, "--dumpConfig"))
         serial("--config", "job.toml", "--maxEvents", 4, *flags, cwd=tmp_path)
-        assert_same_tables({"tracks": read_tables(tmp_path / "r.h5")["tracks"]}, {"tracks": read_tables(expected)["tracks"]})
+        assert_same_tables(
+            {"tracks": read_tables(tmp_path / "r.h5")["tracks"]}, {"tracks": read_tables(expected)["tracks"]}
+        )
 
 
 def test_compare_takes_the_loose_tracks_of_the_other_side(results, loose):

@@ -1,6 +1,7 @@
 #include "hitstream/job/detail/Assembly.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "hitstream/framework/detail/Completion.h"
 #include "hitstream/framework/detail/Schedule.h"
@@ -44,7 +45,7 @@ class Assembly {
     const Instance instance = inspect(module);
     const ParameterInfo* declared = instance.declarations->findParameter(name);
     return declared != nullptr && declared->fallback.getIf<std::string>() != nullptr &&
-           !(declared->takesList && value.getIf<Setting::List>() != nullptr);
+           (!declared->takesList || value.getIf<Setting::List>() == nullptr);
   }
 
   std::vector<std::string> labels() const {
@@ -158,8 +159,8 @@ class Assembly {
       change(*source, edit);
     }
     // Of several defaults the last counts.
-    for (auto edit = description_.edits.rbegin(); edit != description_.edits.rend(); ++edit) {
-      if (edit->label.empty() && !edit->defaults.empty()) change(*source, *edit);
+    for (const Edit& edit : std::views::reverse(description_.edits)) {
+      if (edit.label.empty() && !edit.defaults.empty()) change(*source, edit);
     }
     if (source->parameters.contains("data")) source->parameters.set("data", data_);
     if (description_.onlySource) job_ = ModuleList{*source};

@@ -64,7 +64,8 @@ hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/tracker/BeamSpot.cpp src/phase1/
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
   USES test_chain Hitstream::generator Hitstream::phase1)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
-hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/HistogramFile.cpp)
+hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/HistogramFile.cpp
+  src/results/csv/LooseMark.cpp)
 hitstream_fuzzer(HitsFile RUNS 15000
   TESTS src/phase1/HitsFile.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp src/io/TextTable.cpp
     src/io/TextLines.cpp src/io/ByteSource.cpp src/io/detail/CsvRow.cpp

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "hitstream/tracker/BeamSpot.h"
+
+namespace hitstream::pixel {
+
+/// GeV of transverse momentum for each cm of radius and each tesla.
+inline constexpr double kGeVPerTeslaCm = 0.00299792458;
+
+/// A cylinder around the z axis, or a disc across it. Lengths are in cm, in the frame of the detector.
+struct Layer {
+  enum class Shape : std::uint8_t { Cylinder, Disc };
+
+  Shape shape = Shape::Cylinder;
+  /// The radius of a cylinder; the z of a disc.
+  float position = 0;
+  /// Its extent in the other of r and z.
+  float low = 0;
+  float high = 0;
+  /// Its sensors lie within half of this from `position`.
+  float thickness = 0;
+  /// Of a hit that has no errors of its own: along the azimuth, and along z on a cylinder or r on a disc.
+  float resolutionPhi = 0;
+  float resolutionAlong = 0;
+  /// In radiation lengths, at normal incidence, with the supports and services that belong to it.
+  float material = 0;
+  /// The chance that a particle which crosses it leaves a hit.
+  float efficiency = 0.98F;
+  /// The depth of a sensor over the length of a pixel, which turns a slope into HitShape::sizeY. 0 if not known.
+  float depthInPixels = 0;
+
+  /// What tables of hits call it: `volume_id` and `layer_id`. Their column `layer` is its place in Detector::layers.
+  std::int32_t volume = 0;
+  std::int32_t id = 0;
+  /// Its values of the column `module`, if the detector numbers its modules.
+  std::uint32_t firstModule = 0;
+  std::uint32_t modules = 0;
+
+  bool isDisc() const { return shape == Shape::Disc; }
+};
+
+/// What the general tracker knows of a detector. docs/detectors.md describes its page.
+struct Detector {
+  static constexpr unsigned kMaxLayers = 128;
+
+  /// Throws InputError.
+  static Detector read(const std::filesystem::path& path);
+
+  struct FieldPoint {
+    float z;  ///< cm
+    float tesla;
+  };
+
+  /// The field along +z. It is linear between the points, and constant beyond them.
+  float fieldAt(float z) const {
+    if (z <= field.front().z) return field.front().tesla;
+    for (std::size_t i = 1; i < field.size(); ++i) {
+      const FieldPoint a = field[i - 1];
+      const FieldPoint b = field[i];
+      if (z < b.z) return a.tesla + (b.tesla - a.tesla) * ((z - a.z) / (b.z - a.z));
+    }
+    return field.back().tesla;
+  }
+
+  std::string name;
+  /// The unit of its page and of its tables of hits, in cm.
+  double unit = 1;
+  /// In the order of Hits::layerStart.
+  std::vector<Layer> layers;
+  /// At least one, by rising z.
+  std::vector<FieldPoint> field;
+  BeamSpot beam{};
+};
+
+}  // namespace hitstream::pixel

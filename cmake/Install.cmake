@@ -1,12 +1,14 @@
-# The shipped job files, what `cmake --install` adds to the targets of Targets.cmake, and the packages. An installed
+# The shipped job files and detectors, what `cmake --install` adds to the targets of Targets.cmake, and the packages. An installed
 # tree is laid out like the build tree, and can be moved.
 
-file(GLOB configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.toml)
-foreach(config IN LISTS configs)
-  cmake_path(GET config FILENAME config_name)
-  configure_file(${config} ${PROJECT_BINARY_DIR}/share/hitstream/configs/${config_name} COPYONLY)
+foreach(folder configs detectors)
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.toml)
+  foreach(page IN LISTS pages)
+    cmake_path(GET page FILENAME page_name)
+    configure_file(${page} ${PROJECT_BINARY_DIR}/share/hitstream/${folder}/${page_name} COPYONLY)
+  endforeach()
+  install(FILES ${pages} DESTINATION share/hitstream/${folder})
 endforeach()
-install(FILES ${configs} DESTINATION share/hitstream/configs)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/hitstream/sample DESTINATION share/hitstream)
 install(DIRECTORY examples DESTINATION share/hitstream)
 install(DIRECTORY scripts DESTINATION share/hitstream USE_SOURCE_PERMISSIONS

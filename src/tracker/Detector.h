@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "hitstream/tracker/BeamSpot.h"
@@ -47,9 +48,14 @@ struct Layer {
 /// What the general tracker knows of a detector. docs/detectors.md describes its page.
 struct Detector {
   static constexpr unsigned kMaxLayers = 128;
+  static constexpr float kMaxTesla = 100;
 
   /// Throws InputError.
   static Detector read(const std::filesystem::path& path);
+  /// Likewise, but touches no file; `name` starts every message.
+  static Detector parse(std::string_view text, const std::string& name);
+  /// The page of a shipped detector, or else the file itself. Throws InputError for an unknown name.
+  static std::filesystem::path locate(const std::filesystem::path& nameOrFile);
 
   struct FieldPoint {
     float z;  ///< cm

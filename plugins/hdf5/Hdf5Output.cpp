@@ -38,7 +38,7 @@ class Hdf5Output : public TableModule, public Divisible {
 
   void skip(Step& step, Skipped why) const {
     const EventId& event = step.event();
-    if (!event.warmUp) destination_->submit(event.ordinal, {event.number, tablesOf(why)});
+    if (!event.warmUp) destination_->submit(event.ordinal, {event.number, tablesOf(step, why)});
   }
 
   std::uint64_t grain() const override { return std::max<std::uint64_t>(eventsPerFile_, 1); }

@@ -39,7 +39,7 @@ class CsvOutput : public results::TableModule, public Divisible {
   }
 
   void skip(Step& step, Skipped why) const {
-    if (!step.event().warmUp) submit(step.event(), tablesOf(why));
+    if (!step.event().warmUp) submit(step.event(), tablesOf(step, why));
   }
 
   void beginRange(const fs::path& folder) override {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <limits>
 #include <tuple>
 
@@ -38,7 +39,7 @@ struct ErrorTallies {
 };
 
 /// Counts the damage in the raw data of the timed events, and reports it at the end.
-class ErrorSummary : public Accumulator<ErrorTallies>, public HasFigures {
+class ErrorSummary : public Accumulator<ErrorTallies>, public HasFigures, public CountsErrors {
  public:
   Pending<List<WordError>> acquire(Step& step) const { return step.download(step.get(digis_).errors); }
 
@@ -50,7 +51,10 @@ class ErrorSummary : public Accumulator<ErrorTallies>, public HasFigures {
     };
     for (const FragmentError& error : step.get(fragmentErrors_)) note(error.type, error.fedId);
     for (const WordError& error : *wordErrors) note(error.type, error.fedId);
+    if (const std::size_t found = step.get(fragmentErrors_).size() + wordErrors->size(); found != 0) soFar_ += found;
   }
+
+  Figures errorsSoFar() const override { return {{"rawData", figure(soFar_.load())}}; }
 
   void skip(Step& step, Skipped /*why*/) const {
     if (!step.event().warmUp) ++sum(step).skipped;
@@ -87,6 +91,7 @@ class ErrorSummary : public Accumulator<ErrorTallies>, public HasFigures {
  private:
   Reads<Digis> digis_ = input("digis");
   Reads<FragmentErrors> fragmentErrors_ = input("fragmentErrors");
+  mutable std::atomic<std::uint64_t> soFar_ = 0;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "hitstream/base/EventList.h"
 
@@ -28,6 +29,13 @@ class EventSelection {
   std::uint64_t skipped() const { return skip_; }
   bool sharded() const { return shards_ != 0; }
   bool endsJob() const { return !sharded() || shard_ + 1 == shards_; }
+
+  /// The same choice, with the events of its list under other numbers, which must be in the same order.
+  EventSelection relisted(EventList list) const {
+    EventSelection same = *this;
+    same.list_ = std::move(list);
+    return same;
+  }
 
   /// Fixes the bounds of the shard. A sharded selection needs that before any of the calls below.
   void split(InputExtent input);

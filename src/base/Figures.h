@@ -23,6 +23,18 @@ class HasFigures {
   virtual Figures figures() const = 0;
 };
 
+/// A second base for a module that counts errors in its input, which --status then shows while the job runs.
+class CountsErrors {
+ public:
+  CountsErrors() = default;
+  CountsErrors(const CountsErrors&) = delete;
+  CountsErrors& operator=(const CountsErrors&) = delete;
+  virtual ~CountsErrors() = default;
+
+  /// Of this process, by a name for each kind. It is called while events are in flight, from another thread.
+  virtual Figures errorsSoFar() const = 0;
+};
+
 template <std::integral T>
 Parameters::Value figure(T count) {
   return static_cast<std::int64_t>(count);

@@ -84,12 +84,31 @@ void addText(CLI::App& group, const std::string& name, std::string& target, cons
   addEach(group, name, [&target](const std::string& text) { target = text; }, type, help);
 }
 
+double parseReal(const std::string& name, const std::string& text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size())
+    throw InputError("{} takes a number, not '{}'", name, text);
+  return value;
+}
+
+void addSeconds(CLI::App& group, const std::string& name, double& target, const std::string& help) {
+  const auto take = [name, &target](const std::string& text) {
+    constexpr double kShortest = 0.1;
+    constexpr double kLongest = 1e9;
+    target = parseReal(name, text);
+    if (target >= kShortest && target <= kLongest) return;
+    throw InputError("{} takes {} to {:g} seconds, not {}", name, kShortest, kLongest, text);
+  };
+  addEach(group, name, take, "SECONDS", help);
+}
+
 void declareJob(CLI::App& group, Options& options, std::vector<std::string>& files) {
   addEach(
       group, "--config", [&](const std::string& file) { files.push_back(file); }, "FILE",
       "A job file, or the name of a shipped one; later ones, and flags, win");
   addEach(
-      group, "--set", [&](const std::string& text) { options.job.edits.push_back(job::parseSetting(text)); },
+      group, "--set", [&](const std::string& text) { options.job.overlay(job::parseSetting(text)); },
       "MODULE.PARAMETER=VALUE", "Override one parameter; hitstream modules lists them");
   addEach(
       group, "--plugins", [&](const std::string& folder) { options.job.plugins.push_back(folder); }, "DIR",
@@ -204,6 +223,14 @@ void declareReports(CLI::App& group, Options& options) {
                  "Report the counts through each stage, the allocator, and events redone");
   addText(group, "--json", options.settings.json, "FILE",
           "Write throughput, latency, memory, errors and validation as JSON");
+  addSeconds(group, "--status", options.settings.statusSeconds,
+             "Print a line of JSON at this interval: events, rate, latency, memory, errors and paths");
+  addEach(
+      group, "--inputRate",
+      [&](const std::string& text) {
+        options.job.overlay(job::changeOf("job.inputRate", {parseReal("--inputRate", text)}, "--inputRate"));
+      },
+      "HZ", "The rate of the input, at which the rates of the paths are given");
   addText(group, "--trace", options.settings.trace, "FILE",
           "Write a timeline of modules, threads and streams for Perfetto");
 }

@@ -134,6 +134,7 @@ struct CapacityInfo {
   std::uint32_t id = 0;
 };
 
+class Menu;
 class Source;
 
 /// The declarations of one module, gathered while it is constructed.
@@ -168,6 +169,8 @@ struct Declarations {
   std::vector<FileUse> files{};
   /// Inputs that it has with other parameters. A job may name them, but not rewire them.
   std::vector<std::string> dormantInputs{};
+  /// Of the job; null if it has no paths.
+  std::shared_ptr<const Menu> menu{};
 };
 
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if there are no candidates.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+#include <cstddef>
 #include <cstdint>
 
 namespace hitstream {
@@ -14,9 +16,13 @@ struct EventId {
   bool warmUp = false;
 };
 
+inline constexpr std::size_t kMaxPaths = 256;
+/// Which paths of the job's Menu take an event, in their order.
+using Decisions = std::bitset<kMaxPaths>;
+
 /// Why a module does not see an event.
 enum class Skipped : std::uint8_t {
-  Rejected,  ///< by a filter
+  Rejected,  ///< by a filter, or not selected by the paths
   Refused,   ///< for being beyond a limit
 };
 

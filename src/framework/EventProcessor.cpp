@@ -49,7 +49,7 @@ class EventProcessor::Engine {
  public:
   Engine(const Registry& registry, const ModuleList& job, ProcessorOptions options)
       : options_(checked(std::move(options))),
-        schedule_(registry, job, slotCount()),
+        schedule_(registry, job, slotCount(), options_.menu),
         runners_(slotCount()),
         pool_(options_.threads, slotCount(), [this](unsigned slot) { drive(slot); }),
         poller_(
@@ -82,7 +82,16 @@ class EventProcessor::Engine {
   }
   std::uint64_t grain() const { return division_ ? division_->grain() : 1; }
   void finish();
-  bool renew(const Registry& registry) { return !failure_ && !division_ && schedule_.renew(registry); }
+  bool renew(const Registry& registry) {
+    earlier_ = {};
+    return !failure_ && !division_ && schedule_.renew(registry);
+  }
+  std::optional<Tally> tallySoFar() const {
+    if (warmingUp_) return std::nullopt;
+    Tally all = earlier_;
+    for (const Runner& runner : runners_) all += runner.slot->tallySoFar();
+    return all;
+  }
 
  private:
   enum class Wait : std::uint8_t { Nothing, Feed, Device, Drain };
@@ -124,6 +133,9 @@ class EventProcessor::Engine {
   std::vector<Runner> runners_;
   std::optional<EventFeed> feed_;
   JobEnd end_;
+  bool warmingUp_ = false;
+  /// Of the timed runs that have ended.
+  Tally earlier_;
   std::atomic<bool> failed_{false};
 
   std::mutex mutex_;
@@ -139,6 +151,7 @@ class EventProcessor::Engine {
 
 RunResult EventProcessor::Engine::run(const RunLength& length) {
   if (failure_) std::rethrow_exception(failure_);
+  warmingUp_ = length.warmUp;
   // A source may load its input now.
   feed_.emplace(schedule_, length);
   const double cpuStart = processCpuSeconds();
@@ -158,6 +171,7 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   result.cpuSeconds = processCpuSeconds() - cpuStart;
   if (failure_) throwFailure();
   for (Runner& runner : runners_) result.tally += runner.slot->takeTally();
+  if (!length.warmUp) earlier_ += result.tally;
   result.interrupted = feed_->cutShort();
   if (!division_) end_ = {length.warmUp ? 0 : result.tally.events, result.interrupted};
   return result;
@@ -375,6 +389,7 @@ RunResult EventProcessor::runRange(const RunLength& length, const std::filesyste
 }
 Tally EventProcessor::gather(const std::filesystem::path& folder) { return engine_->gather(folder); }
 std::size_t EventProcessor::eventsInFlight() const { return engine_->eventsInFlight(); }
+std::optional<Tally> EventProcessor::tallySoFar() const { return engine_->tallySoFar(); }
 std::uint64_t EventProcessor::grain() const { return engine_->grain(); }
 void EventProcessor::finish() { engine_->finish(); }
 bool EventProcessor::renew(const Registry& registry) { return engine_->renew(registry); }

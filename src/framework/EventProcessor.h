@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "hitstream/framework/detail/EventFeed.h"
@@ -36,6 +37,8 @@ struct ProcessorOptions {
   std::function<void(std::uint64_t)> progress{};
   Share share = Share::Whole;
   Rank rank{};
+  /// Null for a job without paths.
+  std::shared_ptr<const Menu> menu{};
 };
 
 struct RunResult {
@@ -72,6 +75,10 @@ class EventProcessor {
 
   /// How many events the slots hold when all are full, as far as their size is known by now.
   std::size_t eventsInFlight() const;
+
+  /// Of this process's timed events since the start or renew(). Call it on the thread of run(), as from `progress`.
+  /// Nothing during a warm-up.
+  std::optional<Tally> tallySoFar() const;
 
   /// See Divisible::grain().
   std::uint64_t grain() const;

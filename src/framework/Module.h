@@ -34,7 +34,8 @@ class JobFailed : public InputError {
 ///   R acquire(Step&) and void produce(Step&, R)    where a Pending<T> in R, or in a tuple R, becomes an Arrived<T>.
 ///
 /// produce() follows acquire() at once, unless that asked for a download. A module whose produce() returns bool is a
-/// filter: false hides the event from the modules after it. Any other module without outputs is an observer.
+/// filter: false hides the event from the modules after it, or, if the filter is on paths, keeps those from taking it.
+/// Any other module without outputs is an observer.
 ///
 /// An event is redone if a kernel runs out of room, so acquire() and the produce() of a module with outputs may run
 /// more than once for it. An observer's produce() runs exactly once, when the event is final; side effects belong
@@ -72,6 +73,9 @@ class Module {
 
   /// From begin() on. The source has begun before every module that takes its products, directly or not.
   const Source& source() const { return *declarations_->source; }
+
+  /// The job's paths, or null; see Step::decisions().
+  const Menu* menu() const { return declarations_->menu.get(); }
 
   /// From begin() on.
   const Rank& processRank() const { return declarations_->rank; }

@@ -58,7 +58,7 @@ void Registry::loadPlugin(const fs::path& file) {
   loading_.clear();
 }
 
-Instance Registry::construct(const ModuleConfig& config, unsigned slots) const {
+Instance Registry::construct(const ModuleConfig& config, unsigned slots, std::shared_ptr<const Menu> menu) const {
   const auto context = [&](const std::string& place) {
     return fmt::format("{}{}module '{}'", place, place.empty() ? "" : ": ", config.label);
   };
@@ -72,6 +72,7 @@ Instance Registry::construct(const ModuleConfig& config, unsigned slots) const {
                          fmt::format("no plugin has the type '{}'{}", config.type, suggestion(config.type, types)));
     }
     Instance instance{std::make_unique<Declarations>(Declarations{config, slots}), nullptr};
+    instance.declarations->menu = std::move(menu);
     Module::underConstruction() = instance.declarations.get();
     instance.adapter = entry->second.make();
     Module::underConstruction() = nullptr;

@@ -64,7 +64,7 @@ class Registry {
   const std::map<std::string, Entry>& entries() const { return entries_; }
 
   /// Throws InputError for an unknown type, or a setting that the module does not accept.
-  Instance construct(const ModuleConfig& config, unsigned slots) const;
+  Instance construct(const ModuleConfig& config, unsigned slots, std::shared_ptr<const Menu> menu = {}) const;
 
  private:
   void insert(const std::string& type, Entry entry);

@@ -74,6 +74,8 @@ Boxed box(T value) {
 class Step : public Recorder {
  public:
   const EventId& event() const { return event_; }
+  /// For an observer's produce() and skip(). No path takes a refused event.
+  const Decisions& decisions() const { return decisions_; }
 
   template <class T>
   const T& get(const Reads<T>& input) const {
@@ -129,6 +131,7 @@ class Step : public Recorder {
   void assign(const EventId& event);
   /// Forgets the products of an attempt.
   void clear();
+  void decide(const Decisions& decisions) { decisions_ = decisions; }
   bool has(const Port& output) const { return products_[output.index] != nullptr; }
   /// Makes the next attempt give at least `needed` to a capacity. Throws EventRefused if that is beyond its limit.
   void grow(const CapacityInfo& capacity, std::uint32_t needed);
@@ -148,6 +151,7 @@ class Step : public Recorder {
   const void* store(const Port& output, Boxed product);
 
   EventId event_;
+  Decisions decisions_;
   unsigned slot_;
   std::vector<Boxed> products_;
   /// The versions of changing conditions that this event reads.

@@ -7,6 +7,7 @@
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/EventProcessor.h"
 #include "hitstream/framework/Registry.h"
+#include "hitstream/job/detail/MenuKeys.h"
 
 namespace hitstream::job {
 namespace {
@@ -79,17 +80,21 @@ void assignPort(Edit& edit, std::string_view side, const std::string& name, cons
   (side == "inputs" ? edit.inputs : edit.outputs)[name] = textOf(setting, name, place);
 }
 
+/// toml++ sorts by key, but the order of the file is the order of the modules and of the paths.
+std::vector<std::pair<std::string, const toml::node*>> inOrderOfFile(const toml::table& table) {
+  std::vector<std::pair<std::string, const toml::node*>> members;
+  for (const auto& [key, node] : table) members.emplace_back(key.str(), &node);
+  std::ranges::sort(members,
+                    [](const auto& a, const auto& b) { return a.second->source().begin < b.second->source().begin; });
+  return members;
+}
+
 class Reader {
  public:
   explicit Reader(std::string name) : name_(std::move(name)) {}
 
   Description read(const toml::table& document) {
-    std::vector<std::pair<std::string, const toml::node*>> tables;
-    for (const auto& [key, node] : document) tables.emplace_back(key.str(), &node);
-    // toml++ sorts by key, but the order of the file is the order of the modules.
-    std::ranges::sort(tables,
-                      [](const auto& a, const auto& b) { return a.second->source().begin < b.second->source().begin; });
-    for (const auto& [label, node] : tables) {
+    for (const auto& [label, node] : inOrderOfFile(document)) {
       const toml::table* table = node->as_table();
       if (table == nullptr) {
         throw InputError("{}: '{}' must stand under a heading: [job], or a module's label such as [tracks]",
@@ -142,14 +147,33 @@ class Reader {
         throw InputError(R"({}: 'base' must be "standard" or "none", not "{}")", placeOf(node), base);
       }
       file_.fromStandard = base == "standard";
+    } else if (key == "select" || key == "inputRate") {
+      setMenuKey(file_, key, setting(key, node), placeOf(node));
+    } else if (key == "paths") {
+      readPaths(node);
     } else if (key == "plugins" && node.is_array()) {
       for (const toml::node& folder : *node.as_array()) file_.plugins.push_back(text(key, folder));
     } else if (key == "plugins") {
       file_.plugins.push_back(text(key, node));
     } else {
       const std::vector<std::string> keys{
-          "numberOfThreads", "numberOfStreams", "eventsPerLaunch", "data", "events", "base", "plugins"};
+          "numberOfThreads", "numberOfStreams", "eventsPerLaunch", "data",     "events", "base",
+          "plugins",         "paths",           "select",          "inputRate"};
       throw InputError("{}: [job] has no key '{}'{}", placeOf(node), key, suggestion(key, keys));
+    }
+  }
+
+  void readPaths(const toml::node& paths) {
+    const auto tableOf = [&](const toml::node& node) -> const toml::table& {
+      if (node.is_table()) return *node.as_table();
+      throw InputError(R"({}: a path is a table, as in [job.paths.NAME] with filters = ["label"])", placeOf(node));
+    };
+    for (const auto& [name, node] : inOrderOfFile(tableOf(paths))) {
+      PathEdit& path = file_.paths.emplace_back(PathEdit{.name = name, .place = placeOf(*node)});
+      for (const auto& [tomlKey, value] : tableOf(*node)) {
+        const std::string key(tomlKey.str());
+        setPathKey(path, key, setting(key, value), placeOf(value));
+      }
     }
   }
 
@@ -237,6 +261,9 @@ void Description::overlay(const Description& later) {
   edits.insert(edits.end(), later.edits.begin(), later.edits.end());
   additions.insert(additions.end(), later.additions.begin(), later.additions.end());
   files.insert(files.end(), later.files.begin(), later.files.end());
+  paths.insert(paths.end(), later.paths.begin(), later.paths.end());
+  if (later.select) select = later.select;
+  if (later.inputRate) inputRate = later.inputRate;
 }
 
 Description Description::spelledOut() const {
@@ -268,7 +295,8 @@ Edit editOf(const std::string& key, const Edit::Value& value, const std::string&
     throw InputError("{}: the form is MODULE.PARAMETER=VALUE, as in tracks.minHits=4", place);
   Edit edit{.label = trimmed(key.substr(0, dot)), .place = place};
   checkLabel(edit.label, place);
-  if (edit.label == "job") throw InputError("{}: the keys of [job] have flags of their own; see --help", place);
+  if (edit.label == "job")
+    throw InputError("{}: the keys of [job] have flags of their own, but for select and paths; see --help", place);
   const std::string name = trimmed(key.substr(dot + 1));
   if (name.starts_with("inputs.") || name.starts_with("outputs.")) {
     assignPort(edit, name.substr(0, name.find('.')), name.substr(name.find('.') + 1), value, place);
@@ -278,10 +306,28 @@ Edit editOf(const std::string& key, const Edit::Value& value, const std::string&
   return edit;
 }
 
-Edit parseSetting(const std::string& setting) {
+Description changeOf(const std::string& key, const Edit::Value& value, const std::string& place) {
+  constexpr std::string_view kJob = "job.";
+  constexpr std::string_view kPaths = "job.paths.";
+  const std::string name = trimmed(key);
+  Description change;
+  if (name == "job.select" || name == "job.inputRate") {
+    setMenuKey(change, name.substr(kJob.size()), value, place);
+  } else if (name.starts_with(kPaths)) {
+    const std::size_t dot = name.find('.', kPaths.size());
+    if (dot == std::string::npos) throw InputError("{}: the form is job.paths.NAME.KEY=VALUE", place);
+    change.paths.push_back({.name = name.substr(kPaths.size(), dot - kPaths.size()), .place = place});
+    setPathKey(change.paths.back(), name.substr(dot + 1), value, place);
+  } else {
+    change.edits.push_back(editOf(key, value, place));
+  }
+  return change;
+}
+
+Description parseSetting(const std::string& setting) {
   const std::size_t equals = setting.find('=');
   const std::string key = equals != std::string::npos ? setting.substr(0, equals) : "";
-  return editOf(key, settingOf(trimmed(setting.substr(equals + 1))), "--set " + setting);
+  return changeOf(key, settingOf(trimmed(setting.substr(equals + 1))), "--set " + setting);
 }
 
 Description readJobFile(const fs::path& file) {

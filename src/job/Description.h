@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "hitstream/base/Parameters.h"
+#include "hitstream/framework/Menu.h"
 
 namespace hitstream::job {
 
@@ -48,6 +50,15 @@ struct Edit {
   bool onlyIfPresent = false;
 };
 
+/// What a table [job.paths.NAME] or a --set says about a path.
+struct PathEdit {
+  std::string name;
+  std::optional<std::vector<std::string>> filters{};
+  std::optional<std::uint64_t> prescale{};
+  /// Of the filters, if they are given.
+  std::string place{};
+};
+
 /// What job files and a front end say about a job. Whatever is empty was not given.
 struct Description {
   /// Whether the edits start from default.toml, rather than from no module.
@@ -71,12 +82,19 @@ struct Description {
   std::vector<Edit> additions{};
   /// The job files that were read.
   std::vector<std::string> files{};
+  /// A later edit of a path changes it.
+  std::vector<PathEdit> paths{};
+  std::optional<Menu::Selection> select{};
+  /// In Hz.
+  std::optional<double> inputRate{};
 
   /// Adds what `later` says, which wins.
   void overlay(const Description& later);
   /// The same job with the edits of default.toml in front, if it starts from that.
   Description spelledOut() const;
   std::string dataDirectory() const;
+  /// Null if it has no paths. Throws InputError.
+  std::shared_ptr<const Menu> menu() const;
 };
 
 /// Where the shipped job files and the built-in sample are, found from the place of this library.
@@ -91,7 +109,10 @@ Description readJobFile(const std::filesystem::path& file);
 /// The edit that gives LABEL.KEY a value. Its errors start with `place`.
 Edit editOf(const std::string& key, const Edit::Value& value, const std::string& place);
 
-/// Parses LABEL.KEY=VALUE. Throws InputError.
-Edit parseSetting(const std::string& setting);
+/// The same, but it also takes job.select, job.inputRate and job.paths.NAME.KEY.
+Description changeOf(const std::string& key, const Edit::Value& value, const std::string& place);
+
+/// Parses LABEL.KEY=VALUE, as changeOf() takes it. Throws InputError.
+Description parseSetting(const std::string& setting);
 
 }  // namespace hitstream::job

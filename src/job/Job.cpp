@@ -37,8 +37,10 @@ std::vector<Summary::ModuleFigures> figuresOf(const Tally& tally, const Schedule
   for (std::size_t i = 0; i < schedule.nodes().size(); ++i) {
     const Schedule::Node& node = schedule.nodes()[i];
     const auto* own = dynamic_cast<const HasFigures*>(&node.adapter().module());
-    if (own == nullptr && !node.adapter().isFilter()) continue;
+    const auto* counter = dynamic_cast<const CountsErrors*>(&node.adapter().module());
     Figures figures = own != nullptr ? own->figures() : Figures{};
+    if (own == nullptr && counter != nullptr) figures = counter->errorsSoFar();
+    if (i == schedule.gate() || (own == nullptr && figures.empty() && !node.adapter().isFilter())) continue;
     if (node.adapter().isFilter() && i < tally.passed.size()) {
       figures.insert(figures.end(), {{"passed", figure(tally.passed[i])}, {"rejected", figure(tally.rejected[i])}});
     }
@@ -80,6 +82,14 @@ struct Job::State {
     if (!settings.json.empty()) files.push_back({"--json", {FileUse::Kind::Report, settings.json}});
     if (!settings.trace.empty()) files.push_back({"--trace", {FileUse::Kind::Report, settings.trace}});
     return files;
+  }
+
+  void showStatus() {
+    std::optional<Snapshot> now = instruments->status->look(*processor);
+    if (!now) return;
+    now->pools = poolsOf(devices);
+    if (settings.rank.count > 1) now->rank = settings.rank.index;
+    printLine(jsonOf(*now));
   }
 
   Description description;
@@ -125,9 +135,13 @@ void Job::overlay(const Description& later) {
   if (state_->streams() != streams) close();
 }
 
-void Job::set(const std::string& key, Setting value) { overlay({.edits = {editOf(key, {std::move(value)}, key)}}); }
+void Job::set(const std::string& key, Setting value) { overlay(changeOf(key, {std::move(value)}, key)); }
 
 void Job::unset(const std::string& key) {
+  if (key == "job.select") {
+    state_->description.select.reset();
+    return overlay({});
+  }
   const Edit named = editOf(key, {key}, key);
   if (!named.type.empty() || !named.before.empty()) throw InputError("{}: this key can only be set", key);
   for (Edit& edit : state_->description.edits) {
@@ -155,11 +169,16 @@ void Job::replaceSource(const std::string& type, const std::string& label) {
 void Job::collect(const std::string& label) {
   const auto [entry, isNew] = state_->collections.try_emplace(label);
   if (!isNew) return;
-  watch<Table>(label, [&collection = entry->second](const EventId& event, const Table& table) {
+  const auto keep = [&collection = entry->second](const EventId& event, const Table& table) {
     Table copy = table;
     const std::scoped_lock lock(collection.mutex);
     collection.byEvent.emplace(std::pair(event.ordinal, event.number), std::move(copy));
-  });
+  };
+  if (label != Menu::kTable || description().paths.empty()) return watch<Table>(label, keep);
+  const std::string type = fmt::format("watcher{}", registry().entries().size());
+  registry().add<DecisionWatcher>(type, "hands a program the decisions",
+                                  [keep](auto& watcher) { watcher.take = keep; });
+  overlay({.additions = {{.label = type, .type = type}}});
 }
 
 const Schedule& Job::plan() {
@@ -167,7 +186,7 @@ const Schedule& Job::plan() {
   if (!state.plan) {
     loadPlugins(state.registry, state.description.plugins);
     state.assembled = assemble(state.registry, state.description);
-    state.plan.emplace(state.registry, state.assembled.modules, 1);
+    state.plan.emplace(state.registry, state.assembled.modules, 1, state.assembled.menu);
   }
   return *state.plan;
 }
@@ -222,9 +241,16 @@ EventProcessor& Job::start(const Length& length) {
                            .stop = settings.stop,
                            .progress = settings.progress,
                            .share = settings.share,
-                           .rank = settings.rank};
+                           .rank = settings.rank,
+                           .menu = state.assembled.menu};
   if (settings.progressBar && ProgressBar::wanted()) {
     options.progress = [&state](std::uint64_t finished) { state.bar->show(finished); };
+  }
+  if (state.instruments->status) {
+    options.progress = [&state, others = options.progress](std::uint64_t finished) {
+      if (others) others(finished);
+      state.showStatus();
+    };
   }
   return state.processor.emplace(state.registry, state.assembled.modules, std::move(options));
 }
@@ -236,6 +262,7 @@ RunResult Job::process(const RunLength& length) {
                       length.events ? length.events : state.processor->schedule().choice().size(),
                       length.time ? std::optional(length.time->count()) : std::nullopt);
   }
+  if (state.instruments->status) state.instruments->status->reset();
   RunResult result = state.processor->run(length);
   state.bar.reset();
   return result;
@@ -294,6 +321,7 @@ void Job::finish(const RunResult& whole, std::uint64_t ownEvents) {
   summary.refused = whole.tally.refused;
   summary.redone = whole.tally.redone;
   summary.modules = figuresOf(whole.tally, state.processor->schedule());
+  if (state.assembled.menu) summary.trigger.emplace(whole.tally, state.processor->schedule());
   const auto began = std::chrono::steady_clock::now();
   checkOutputs(files());
   state.processor->finish();
@@ -301,6 +329,7 @@ void Job::finish(const RunResult& whole, std::uint64_t ownEvents) {
   summary.finishSeconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 
   reportOutcome(whole, state.processor->schedule());
+  if (summary.trigger) reportTrigger(*summary.trigger);
   if (state.settings.stats) reportResources(summary, whole.tally.events);
   if (!state.instruments->timing) return;
   state.instruments->timing->print(ownEvents);

@@ -65,7 +65,8 @@ class Job {
     overlay({.additions = {{.label = type, .type = type, .inputs = {{"product", label}}}}});
   }
 
-  /// Has the rows of a product with columns, or of a standard table, returned by each run.
+  /// Has the rows of a product with columns, or of a standard table, returned by each run. A job that has its
+  /// paths by now also has the table "decisions".
   void collect(const std::string& label);
 
   /// Starts, processes the events and finishes. Devices are kept from run to run; so are conditions, threads and

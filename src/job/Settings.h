@@ -47,6 +47,8 @@ struct Settings {
   Rank rank{};
   /// In place of `progress`, if standard error is a terminal.
   bool progressBar = false;
+  /// Logs a line of JSON at this interval during the timed events; 0 for none.
+  double statusSeconds = 0;
 };
 
 /// How long a run lasts. With neither limit it is one pass over the input.

@@ -85,7 +85,7 @@ std::string manifestOf(job::Job& job, const RangeOptions& options) {
   std::string text = fmt::format("format = {}\nhitstream = {}\nmaxEvents = {}\n", kWorkFormatVersion, version(),
                                  options.jobEvents ? std::to_string(*options.jobEvents) : "-1");
   for (const Schedule::Node& node : job.plan().nodes()) text += linesOf(node.declarations(), job.dataDirectory());
-  return text;
+  return text + job::menuText(job.plan());
 }
 
 std::string firstDifference(const std::string& recorded, const std::string& present) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "hitstream/framework/Menu.h"
+
 namespace hitstream::results {
 namespace {
 
@@ -19,6 +21,7 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   if (keep == Keep::ByParameter) {
     const About about{"further tables, with commas: hits, clusters, digis, errors, or any product with columns"};
     addListed(parameter<std::string>("keep", "", about), names_);
+    if (menu() != nullptr) names_.emplace_back(Menu::kTable);
   }
   std::ranges::sort(names_, comesBefore);
   names_.erase(std::ranges::unique(names_).begin(), names_.end());
@@ -43,6 +46,8 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   for (const std::string& name : names_) {
     if (const StandardTable* table = findStandardTable(name)) {
       standard_.push_back(table);
+    } else if (menu() != nullptr && name == Menu::kTable) {
+      others_.emplace_back();
     } else {
       others_.emplace_back(input(name));
     }
@@ -52,8 +57,12 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
 Contents TableModule::contents() const {
   Contents contents;
   for (const StandardTable* table : standard_) contents.push_back(TableInfo::of(table->name, *table->layout));
-  for (const Reads<Table>& table : others_) {
-    const Port& port = table.port();
+  for (const auto& table : others_) {
+    if (!table) {
+      contents.push_back(TableInfo::of(Menu::kTable, menu()->layout()));
+      continue;
+    }
+    const Port& port = table->port();
     if (port.layout == nullptr) throw InputError("the table '{}' does not declare its columns", port.label);
     contents.push_back(TableInfo::of(port.name, *port.layout));
   }
@@ -81,13 +90,18 @@ std::vector<Table> TableModule::tablesOf(Step& step) const {
   std::vector<Table> tables;
   tables.reserve(names_.size());
   for (const StandardTable* table : standard_) tables.push_back(table->rowsOf(event));
-  for (const Reads<Table>& table : others_) tables.push_back(step.get(table));
+  for (const auto& table : others_) tables.push_back(table ? step.get(*table) : menu()->tableOf(step.decisions()));
   return tables;
 }
 
-std::vector<Table> TableModule::tablesOf(Skipped why) {
-  if (why == Skipped::Rejected) return {};
-  return {standardTables().front().rowsOf({pixel::EventStatusCode::Refused})};
+std::vector<Table> TableModule::tablesOf(const Step& step, Skipped why) const {
+  std::vector<Table> tables;
+  if (why == Skipped::Refused) tables.push_back(standardTables().front().rowsOf({pixel::EventStatusCode::Refused}));
+  const auto decisions = std::ranges::find_if(others_, [](const auto& table) { return !table; });
+  if (decisions == others_.end()) return tables;
+  tables.resize(standard_.size() + static_cast<std::size_t>(decisions - others_.begin()) + 1);
+  tables.back() = menu()->tableOf(step.decisions());
+  return tables;
 }
 
 }  // namespace hitstream::results

@@ -19,7 +19,7 @@ class TableModule : public Module {
  protected:
   enum class Keep : bool { Nothing, ByParameter };
 
-  /// With Keep::ByParameter, the labels in the parameter `keep` join `tables`.
+  /// With Keep::ByParameter, the labels in the parameter `keep` join `tables`, and so do the paths' decisions.
   TableModule(std::vector<std::string> tables, Keep keep);
 
   /// In the order of comesBefore(), as are the results of the functions below.
@@ -30,13 +30,15 @@ class TableModule : public Module {
   Contents contents() const;
 
   std::vector<Table> tablesOf(Step& step) const;
-  /// A rejected event has no table, and a refused one only the first, which must be that of the events.
-  static std::vector<Table> tablesOf(Skipped why);
+  /// Such an event has rows only in the decisions, and if it is refused in the first table, which must be that of the
+  /// events. Tables at the end may be left out, and those without rows may lack their layout.
+  std::vector<Table> tablesOf(const Step& step, Skipped why) const;
 
  private:
   std::vector<std::string> names_;
   std::vector<const StandardTable*> standard_;
-  std::vector<Reads<Table>> others_;
+  /// Empty for the decisions.
+  std::vector<std::optional<Reads<Table>>> others_;
 
   std::optional<Reads<pixel::EventCounts>> counts_;
   std::optional<Reads<Arrived<Span<pixel::ClusterCounts>>>> clusterCounts_;

@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "hitstream/framework/detail/Gate.h"
+
 namespace hitstream::detail {
 
 /// Runs a Derivation.
@@ -27,11 +29,15 @@ namespace {
 
 class Completion {
  public:
-  Completion(const Registry& registry, const ModuleList& modules, unsigned slots) : registry_(registry), slots_(slots) {
+  Completion(const Registry& registry, const ModuleList& modules, unsigned slots,
+             const std::shared_ptr<const Menu>& menu)
+      : registry_(registry), slots_(slots) {
     for (const ModuleConfig& config : modules) {
       if (!labels_.insert(config.label).second) throw InputError("two modules have the label '{}'", config.label);
-      all_.push_back(registry.construct(config, slots));
+      all_.push_back(registry.construct(config, slots, menu));
     }
+    // First, so that the downloads of the outputs come behind it.
+    if (menu && !all_.empty()) addGate(all_, menu);
   }
 
   std::vector<Instance> run() {
@@ -143,8 +149,9 @@ bool gives(const Port& giver, const Port& taker) {
          std::strcmp(giver.type.name(), taker.type.name()) == 0;
 }
 
-std::vector<Instance> constructAll(const Registry& registry, const ModuleList& modules, unsigned slots) {
-  return Completion(registry, modules, slots).run();
+std::vector<Instance> constructAll(const Registry& registry, const ModuleList& modules, unsigned slots,
+                                   const std::shared_ptr<const Menu>& menu) {
+  return Completion(registry, modules, slots, menu).run();
 }
 
 }  // namespace hitstream::detail

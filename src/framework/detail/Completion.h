@@ -11,7 +11,8 @@ namespace hitstream::detail {
 bool gives(const Port& giver, const Port& taker);
 
 /// Constructs the modules. In front of the first that reads a product which none gives, it adds what can give it: a
-/// download, the arranging of a Table, or a helper of the registry.
-std::vector<Instance> constructAll(const Registry& registry, const ModuleList& modules, unsigned slots);
+/// download, the arranging of a Table, or a helper of the registry. With a menu, it adds the gate.
+std::vector<Instance> constructAll(const Registry& registry, const ModuleList& modules, unsigned slots,
+                                   const std::shared_ptr<const Menu>& menu);
 
 }  // namespace hitstream::detail

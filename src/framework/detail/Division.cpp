@@ -1,5 +1,7 @@
 #include "hitstream/framework/detail/Division.h"
 
+#include <fmt/format.h>
+
 #include <fstream>
 #include <numeric>
 
@@ -12,7 +14,8 @@ namespace {
 constexpr const char* kTallyFileName = "tally";
 }  // namespace
 
-Division::Division(const Schedule& schedule, bool gathers) : modules_(schedule.nodes().size()) {
+Division::Division(const Schedule& schedule, bool gathers)
+    : modules_(schedule.nodes().size()), paths_(schedule.menu() != nullptr ? schedule.menu()->paths().size() : 0) {
   for (std::size_t i = 0; i < modules_; ++i) {
     const Schedule::Node& node = schedule.nodes()[i];
     if (auto* module = dynamic_cast<Divisible*>(&node.adapter().module())) {
@@ -58,6 +61,9 @@ void Division::endRange(const std::filesystem::path& folder, const Tally& tally)
   for (std::size_t i = 0; i < modules_; ++i) {
     text += i < tally.passed.size() ? fmt::format("{} {}\n", tally.passed[i], tally.rejected[i]) : "0 0\n";
   }
+  PathCounts paths(paths_);
+  paths += tally.paths;
+  if (paths_ != 0) text += fmt::format("{}\n{}\n", fmt::join(paths.alone, " "), fmt::join(paths.together, " "));
   OutputFile file(folder / kTallyFileName);
   file.write(text);
   file.commit();
@@ -68,6 +74,9 @@ Tally Division::gather(const std::filesystem::path& folder) const {
   std::ifstream file(folder / kTallyFileName);
   file >> tally.events >> tally.refused >> tally.redone;
   for (std::size_t i = 0; i < modules_; ++i) file >> tally.passed[i] >> tally.rejected[i];
+  tally.paths = PathCounts(paths_);
+  for (std::uint64_t& count : tally.paths.alone) file >> count;
+  for (std::uint64_t& count : tally.paths.together) file >> count;
   if (!file) throw InputError("{} is missing or damaged", (folder / kTallyFileName).string());
   forEach(&Divisible::gather, folder);
   return tally;

@@ -35,6 +35,7 @@ class Division {
   void forEach(void (Divisible::*call)(const std::filesystem::path&), const std::filesystem::path& folder) const;
 
   std::size_t modules_;
+  std::size_t paths_;
   std::vector<Member> members_;
 };
 

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "hitstream/framework/detail/Completion.h"
+#include "hitstream/framework/detail/Gate.h"
 
 namespace hitstream {
 namespace {
@@ -51,9 +52,11 @@ void wireInputs(Schedule::Node& node, const std::map<Key, Giver>& givers, const 
 
 }  // namespace
 
-Schedule::Schedule(const Registry& registry, const ModuleList& job, unsigned slots) {
-  for (Instance& instance : detail::constructAll(registry, job, slots)) nodes_.push_back({std::move(instance)});
+Schedule::Schedule(const Registry& registry, const ModuleList& job, unsigned slots, std::shared_ptr<const Menu> menu)
+    : menu_(std::move(menu)) {
+  for (Instance& instance : detail::constructAll(registry, job, slots, menu_)) nodes_.push_back({std::move(instance)});
   wire();
+  if (menu_) wirePaths();
   sort();
   index();
 }
@@ -83,6 +86,37 @@ void Schedule::wire() {
   for (Node& node : nodes_) wireInputs(node, givers, setup_);
 }
 
+unsigned Schedule::find(const std::string& label) const {
+  return static_cast<unsigned>(std::ranges::find(nodes_, label, &Node::label) - nodes_.begin());
+}
+
+void Schedule::wirePaths() {
+  for (const Node& node : nodes_) {
+    if (std::ranges::count(node.outputs, Menu::kTable, &Port::label) == 0) continue;
+    throw InputError("module '{}' gives a product '{}', which is the name of the paths' table", node.label(),
+                     Menu::kTable);
+  }
+  const unsigned gate = find(detail::kGateLabel);
+  for (const Path& path : menu_->paths()) {
+    for (const std::string& label : path.filters) {
+      const unsigned filter = find(label);
+      if (!std::exchange(nodes_[filter].onPath, true)) nodes_[gate].after.push_back(filter);
+    }
+  }
+  // A module behind the gate stays there even if a filter has to wait for a later one, unless it serves that filter.
+  std::vector<bool> serves(nodes_.size());
+  for (std::vector<unsigned> open{gate}; !open.empty();) {
+    const unsigned node = open.back();
+    open.pop_back();
+    if (serves[node]) continue;
+    serves[node] = true;
+    open.insert(open.end(), nodes_[node].after.begin(), nodes_[node].after.end());
+  }
+  for (unsigned i = gate + 1; i < nodes_.size(); ++i) {
+    if (!serves[i]) nodes_[i].after.push_back(gate);
+  }
+}
+
 void Schedule::sort() {
   std::vector<bool> placed(nodes_.size(), false);
   std::vector<unsigned> order;
@@ -105,7 +139,7 @@ void Schedule::sort() {
     Node& node = sorted.emplace_back(std::move(nodes_[i]));
     for (unsigned& other : node.after) other = position[other];
     node.after.insert(node.after.end(), filters.begin(), filters.end());
-    if (node.adapter().isFilter()) filters.push_back(position[i]);
+    if (node.adapter().isFilter() && !node.onPath) filters.push_back(position[i]);
   }
   nodes_ = std::move(sorted);
 }
@@ -138,6 +172,13 @@ void Schedule::index() {
   }
   if (source_ == nullptr) throw InputError("the job has no source of events");
   for (const Node& node : nodes_) node.instance.declarations->source = source_;
+  if (menu_) {
+    gate_ = find(detail::kGateLabel);
+    for (const Path& path : menu_->paths()) {
+      std::vector<unsigned>& filters = pathFilters_.emplace_back();
+      for (const std::string& label : path.filters) filters.push_back(find(label));
+    }
+  }
   if (capacities_.size() > kMaxCapacities) {
     throw InputError("the modules declare {} capacities, but a job can have {}", capacities_.size(), kMaxCapacities);
   }
@@ -176,7 +217,7 @@ bool Schedule::renew(const Registry& registry) {
   for (Node& node : nodes_) {
     if (!node.adapter().hasFinish()) continue;
     const Declarations& old = node.declarations();
-    Instance fresh = registry.construct(old.config, old.slots);
+    Instance fresh = registry.construct(old.config, old.slots, menu_);
     std::ranges::copy(old.ports, fresh.declarations->ports.begin());
     fresh.declarations->source = source_;
     fresh.declarations->rank = old.rank;

@@ -8,8 +8,9 @@
 namespace hitstream {
 namespace {
 
-Tally emptyTally(std::size_t modules) {
-  return {0, 0, 0, std::vector<std::uint64_t>(modules), std::vector<std::uint64_t>(modules)};
+Tally emptyTally(const Schedule& schedule) {
+  const std::vector<std::uint64_t> zeros(schedule.nodes().size());
+  return {0, 0, 0, zeros, zeros, PathCounts(schedule.menu() != nullptr ? schedule.menu()->paths().size() : 0)};
 }
 
 }  // namespace
@@ -24,6 +25,7 @@ Tally& Tally::operator+=(const Tally& other) {
     passed[i] += other.passed[i];
     rejected[i] += other.rejected[i];
   }
+  paths += other.paths;
   return *this;
 }
 
@@ -31,7 +33,8 @@ enum class Slot::State : std::uint8_t {
   Waiting,
   Acquired,  ///< produce is due: after a download, or, for an observer, once the event is final
   Done,
-  Hidden,  ///< behind a filter that rejected the event
+  Declined,  ///< done, as a filter that did not pass the event
+  Hidden,    ///< behind a filter that rejected the event
 };
 
 /// One event of the batch, with how far each module has come.
@@ -43,6 +46,7 @@ class Slot::Passage : public Step {
   }
 
   using Step::assign;
+  using Step::decide;
   using Step::discard;
   using Step::grow;
   using Step::has;
@@ -53,13 +57,11 @@ class Slot::Passage : public Step {
   void forget() {
     for (Boxed& value : acquired) value.reset();
     clear();
-    rejectedBy.reset();
     std::ranges::fill(states, State::Waiting);
   }
 
   std::vector<State> states;
   std::vector<Boxed> acquired;
-  std::optional<unsigned> rejectedBy;
   /// Why the event is refused. It outlasts attempts.
   std::optional<std::string> refusal;
   /// Whether a module with outputs, or a filter, waits for a download.
@@ -73,7 +75,7 @@ Slot::Slot(unsigned index, Device& device, const Schedule& schedule, unsigned ba
       options_(options),
       monitors_(monitors),
       batch_(device, batchSize, options),
-      tally_(emptyTally(schedule.nodes().size())) {}
+      tally_(emptyTally(schedule)) {}
 
 Slot::~Slot() = default;
 
@@ -132,7 +134,8 @@ void Slot::runReadySteps(Passage& passage) {
   const auto nodes = schedule_.nodes();
   // All that an observer can give is a condition, which it does before the first event.
   const auto hasGiven = [&](unsigned other) {
-    return passage.states[other] == State::Done || nodes[other].isObserver();
+    return passage.states[other] == State::Done || passage.states[other] == State::Declined ||
+           nodes[other].isObserver();
   };
   for (unsigned i = 0; i < nodes.size() && !passage.refusal; ++i) {
     const Schedule::Node& node = nodes[i];
@@ -183,14 +186,15 @@ void Slot::callModule(Passage& passage, unsigned module, bool isAcquire) {
     } else if (passage.refusal || passage.states[module] == State::Hidden) {
       node.adapter().skip(passage, passage.refusal ? Skipped::Refused : Skipped::Rejected);
     } else {
-      if (!node.adapter().produce(passage, passage.acquired[module].get())) {
-        passage.rejectedBy = module;
-        std::fill(passage.states.begin() + module + 1, passage.states.end(), State::Hidden);
-      }
+      if (module == schedule_.gate()) decidePaths(passage);
+      const bool passes = node.adapter().produce(passage, passage.acquired[module].get());
+      const bool hides = !passes && !node.onPath;
+      if (!passes) passage.states[module] = State::Declined;
+      if (hides) std::fill(passage.states.begin() + module + 1, passage.states.end(), State::Hidden);
       if (passage.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
       for (const Port* output : node.outputs) {
-        if (!passage.has(*output) && passage.rejectedBy != module)
-          throw Error("the output '{}' was not put", output->name);
+        if (hides || passage.has(*output)) continue;
+        throw Error("the output '{}' was not put{}", output->name, passes ? "" : ", as a filter on a path always must");
       }
     }
   } catch (const EventRefused& refusal) {
@@ -200,7 +204,20 @@ void Slot::callModule(Passage& passage, unsigned module, bool isAcquire) {
   }
 }
 
+void Slot::decidePaths(Passage& passage) const {
+  const std::vector<Path>& paths = schedule_.menu()->paths();
+  const auto hasPassed = [&](unsigned filter) { return passage.states[filter] == State::Done; };
+  Decisions decisions;
+  for (std::size_t i = 0; i < paths.size() && !passage.refusal; ++i) {
+    decisions[i] =
+        std::ranges::all_of(schedule_.filtersOf(i), hasPassed) && passage.event().number % paths[i].prescale == 0;
+  }
+  passage.decide(decisions);
+}
+
 void Slot::observe(Passage& passage) {
+  // The gate may have been hidden, or the event refused behind it.
+  if (schedule_.menu() != nullptr) decidePaths(passage);
   if (passage.refusal) report("Event {} is refused {}", passage.event().number, *passage.refusal);
   const auto nodes = schedule_.nodes();
   for (unsigned i = 0; i < nodes.size(); ++i) {
@@ -251,10 +268,27 @@ bool Slot::handleOverflows() {
     }
     if (!passage.refusal) {
       redo = true;
+      const std::scoped_lock lock(tallyMutex_);
       ++tally_.redone;
     }
   }
   return redo;
+}
+
+void Slot::count(const Passage& passage) {
+  const std::scoped_lock lock(tallyMutex_);
+  ++tally_.events;
+  if (passage.refusal) {
+    ++tally_.refused;
+    return;
+  }
+  const auto nodes = schedule_.nodes();
+  for (unsigned module = 0; module < nodes.size(); ++module) {
+    const State state = passage.states[module];
+    if (state == State::Declined) ++tally_.rejected[module];
+    if (state == State::Done && nodes[module].adapter().isFilter()) ++tally_.passed[module];
+  }
+  if (schedule_.menu() != nullptr) tally_.paths.add(passage.decisions());
 }
 
 void Slot::end() {
@@ -263,16 +297,9 @@ void Slot::end() {
       for (Monitor* monitor : monitors_) monitor->kernelRan(index_, time);
     });
   }
-  const auto nodes = schedule_.nodes();
   for (std::size_t i = 0; i < events_.size(); ++i) {
-    Passage& passage = *passages_[i];
-    ++tally_.events;
-    tally_.refused += passage.refusal ? 1 : 0;
-    for (unsigned module = 0; module < nodes.size() && !passage.refusal; ++module) {
-      if (passage.states[module] != State::Done || !nodes[module].adapter().isFilter()) continue;
-      ++(passage.rejectedBy == module ? tally_.rejected : tally_.passed)[module];
-    }
-    passage.forget();
+    count(*passages_[i]);
+    passages_[i]->forget();
   }
   for (Monitor* monitor : monitors_) monitor->eventsEnded(index_, events_);
   retire();
@@ -309,7 +336,15 @@ void Slot::rethrowForDevice() {
   rethrowWithContext(context);
 }
 
-Tally Slot::takeTally() { return std::exchange(tally_, emptyTally(schedule_.nodes().size())); }
+Tally Slot::takeTally() {
+  const std::scoped_lock lock(tallyMutex_);
+  return std::exchange(tally_, emptyTally(schedule_));
+}
+
+Tally Slot::tallySoFar() const {
+  const std::scoped_lock lock(tallyMutex_);
+  return tally_;
+}
 
 void Slot::setWhereabouts(const char* module) {
   if (module != nullptr) currentModule_.store(module, std::memory_order_relaxed);

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Tally {
   /// By the filter's place in the schedule.
   std::vector<std::uint64_t> passed{};
   std::vector<std::uint64_t> rejected{};
+  PathCounts paths = PathCounts();
 
   Tally& operator+=(const Tally& other);
 };
@@ -59,6 +61,8 @@ class Slot {
   bool canRestart() const { return !observed_ && !events_.empty(); }
   Device& device() { return batch_.resources().device; }
   Tally takeTally();
+  /// Any thread may ask.
+  Tally tallySoFar() const;
 
   /// Where the slot is. Any thread may ask.
   struct Whereabouts {
@@ -80,6 +84,8 @@ class Slot {
   void runReadySteps(Passage& passage);
   void runStep(Passage& passage, unsigned module, bool isAcquire);
   void callModule(Passage& passage, unsigned module, bool isAcquire);
+  void decidePaths(Passage& passage) const;
+  void count(const Passage& passage);
   void observe(Passage& passage);
   bool submit();
   /// Returns whether some event ran out of room.
@@ -102,6 +108,7 @@ class Slot {
   bool begun_ = false;
   bool suspended_ = false;
   bool observed_ = false;
+  mutable std::mutex tallyMutex_;
   Tally tally_;
   std::atomic<std::uint64_t> ticks_{0};
   std::atomic<std::uint64_t> currentEvent_{0};

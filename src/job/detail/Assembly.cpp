@@ -20,7 +20,7 @@ bool resemblesType(const std::string& key) {
 class Assembly {
  public:
   Assembly(const Registry& registry, const Description& description)
-      : registry_(registry), description_(description.spelledOut()) {}
+      : registry_(registry), description_(description.spelledOut()), menu_(description_.menu()) {}
 
   Assembled run() {
     for (const Edit& edit : description_.edits) {
@@ -34,7 +34,7 @@ class Assembly {
     removeDisabled();
     const std::string data = distributeData();
     fillRecords(data);
-    return {job_, data};
+    return {job_, data, menu_};
   }
 
  private:
@@ -219,7 +219,7 @@ class Assembly {
   }
 
   void fillRecords(const std::string& data) {
-    const JobRecord record = recordOf(Schedule(registry_, job_, 1), data);
+    const JobRecord record = recordOf(Schedule(registry_, job_, 1, menu_), data);
     for (ModuleConfig& module : job_) {
       const Instance instance = inspect(module);
       for (const ParameterInfo& parameter : instance.declarations->parameters) {
@@ -231,6 +231,7 @@ class Assembly {
 
   const Registry& registry_;
   Description description_;
+  std::shared_ptr<const Menu> menu_;
   ModuleList job_;
   std::string data_;
   std::map<std::string, bool> enabled_;

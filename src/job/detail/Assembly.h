@@ -15,6 +15,8 @@ struct Assembled {
   ModuleList modules;
   /// The data directory of the modules that were given none of their own. Empty if no module takes one.
   std::string data;
+  /// Null if the job has no paths.
+  std::shared_ptr<const Menu> menu;
 };
 
 /// The modules that a description comes to, with the parameters of each JobRecord filled in. Throws InputError.

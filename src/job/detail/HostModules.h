@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "hitstream/framework/Menu.h"
 #include "hitstream/framework/Module.h"
 
 namespace hitstream::job {
@@ -37,6 +38,15 @@ struct Watcher : Module {
   void produce(Step& step) const {
     if (!step.event().warmUp) take(step.event(), step.get(product));
   }
+};
+
+struct DecisionWatcher : Module {
+  std::function<void(const EventId&, const Table&)> take;
+
+  void produce(Step& step) const {
+    if (!step.event().warmUp) take(step.event(), menu()->tableOf(step.decisions()));
+  }
+  void skip(Step& step, Skipped /*why*/) const { produce(step); }
 };
 
 }  // namespace hitstream::job

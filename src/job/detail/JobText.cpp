@@ -138,6 +138,19 @@ bool isJobData(const ParameterInfo& parameter, const std::string& data) {
   return parameter.name == "data" && text != nullptr && *text == data;
 }
 
+std::string menuText(const Schedule& schedule) {
+  const Menu* menu = schedule.menu();
+  if (menu == nullptr) return "";
+  std::string text;
+  if (const auto& select = menu->select()) text += "select = " + literal(select->text) + '\n';
+  if (const auto rate = menu->inputRate()) text += "inputRate = " + valueText(*rate) + '\n';
+  for (const Path& path : menu->paths()) {
+    text += fmt::format("\n[job.paths.{}]\nfilters = {}\nprescale = {}\n", path.name,
+                        valueText(Setting::of(path.filters)), path.prescale);
+  }
+  return text;
+}
+
 std::string dumpJob(const Schedule& schedule, const Description& description, const std::string& data) {
   std::string text = fmt::format(
       "[job]\nbase = \"none\"\nnumberOfThreads = {}\nnumberOfStreams = {}\neventsPerLaunch = {}\n",
@@ -147,7 +160,7 @@ std::string dumpJob(const Schedule& schedule, const Description& description, co
   if (!data.empty()) text += "data = " + absolute(data) + '\n';
   std::string plugins;
   for (const std::string& folder : description.plugins) plugins += (plugins.empty() ? "" : ", ") + absolute(folder);
-  text += "plugins = [" + plugins + "]\n";
+  text += "plugins = [" + plugins + "]\n" + menuText(schedule);
   for (const Schedule::Node& node : schedule.nodes()) text += tableOf(*node.instance.declarations, data, Purpose::Dump);
   text.pop_back();
   return text;
@@ -168,7 +181,7 @@ JobRecord recordOf(const Schedule& schedule, const std::string& data) {
       if (file.kind == FileUse::Kind::Input) inputs += file.path.string() + '\n';
     }
   }
-  return {data, "[job]\nbase = \"none\"\n" + tables, inputs};
+  return {data, "[job]\nbase = \"none\"\n" + menuText(schedule) + tables, inputs};
 }
 
 std::string graphOf(const Schedule& schedule) {

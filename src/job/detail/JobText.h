@@ -15,6 +15,9 @@ std::string valueText(const Setting& value);
 /// Whether it is a module's `data` that only repeats the job's data directory.
 bool isJobData(const ParameterInfo& parameter, const std::string& data);
 
+/// The keys of [job] that give the job's paths, and then their tables. Empty if it has none.
+std::string menuText(const Schedule& schedule);
+
 /// A job file that runs this job, with every parameter and its description. `data` is the job's data directory.
 std::string dumpJob(const Schedule& schedule, const Description& description, const std::string& data);
 

@@ -18,6 +18,9 @@ std::string reportFailure();
 /// Filters, refused events and an interruption; nothing if there were none.
 void reportOutcome(const RunResult& result, const Schedule& schedule);
 
+/// The rates of the paths, and their overlaps.
+void reportTrigger(const TriggerSummary& trigger);
+
 /// The allocators, and the events that were redone.
 void reportResources(const Summary& summary, std::uint64_t events);
 

@@ -19,16 +19,21 @@ void Latencies::eventsEnded(unsigned slot, std::span<const EventId> events) {
   PerSlot& own = slots_[slot];
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - own.began).count();
   const auto bin = static_cast<std::size_t>(std::log(std::max(1.0, seconds / kShortest)) * kBinsPerEFold);
+  const std::scoped_lock lock(own.mutex);
   own.bins[std::min(bin, kBins - 1)] += events.size();
   own.maximum = std::max(own.maximum, seconds);
 }
 
-Latency Latencies::summary() const {
+Latency Latencies::gather(bool forget) const {
   std::vector<std::uint64_t> upTo(kBins);
   double maximum = 0;
-  for (const PerSlot& slot : slots_) {
+  for (PerSlot& slot : slots_) {
+    const std::scoped_lock lock(slot.mutex);
     std::ranges::transform(upTo, slot.bins, upTo.begin(), std::plus());
     maximum = std::max(maximum, slot.maximum);
+    if (!forget) continue;
+    std::ranges::fill(slot.bins, 0);
+    slot.maximum = 0;
   }
   std::partial_sum(upTo.begin(), upTo.end(), upTo.begin());
   const auto quantile = [&](double share) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 #include "hitstream/framework/Monitor.h"
@@ -18,8 +19,10 @@ class Latencies : public Monitor {
   void eventsEnded(unsigned slot, std::span<const EventId> events) override;
 
   /// Zeros if there was no event.
-  Latency summary() const;
-  void reset() { slots_.assign(slots_.size(), {}); }
+  Latency summary() const { return gather(false); }
+  /// The same, and forgets those events. Any thread may call it at any time.
+  Latency take() { return gather(true); }
+  void reset() { take(); }
 
  private:
   /// From 100 ns to over a day.
@@ -27,11 +30,15 @@ class Latencies : public Monitor {
 
   struct alignas(128) PerSlot {
     std::chrono::steady_clock::time_point began;
+    /// For the two below.
+    std::mutex mutex;
     double maximum = 0;
     std::vector<std::uint64_t> bins = std::vector<std::uint64_t>(kBins);
   };
 
-  std::vector<PerSlot> slots_;
+  Latency gather(bool forget) const;
+
+  mutable std::vector<PerSlot> slots_;
 };
 
 }  // namespace hitstream::job

@@ -7,6 +7,7 @@
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Coverage.h"
 #include "hitstream/base/Error.h"
+#include "hitstream/framework/Menu.h"
 #include "hitstream/results/hdf5/Hdf5.h"
 #include "hitstream/results/hdf5/Series.h"
 
@@ -99,6 +100,10 @@ std::vector<std::string> ResultReader::tables() const {
 bool ResultReader::has(std::string_view table) const {
   const Hdf5 hdf5("cannot read " + file_->name);
   return hdf5.check(H5Lexists(file_->root, std::string(table).c_str(), H5P_DEFAULT)) != 0;
+}
+
+bool ResultReader::hasDecisions() const {
+  return provenance_.job.find("\n[job.paths.") != std::string::npos && has(Menu::kTable);
 }
 
 namespace {
@@ -295,6 +300,7 @@ EventCursor::EventCursor(const ResultReader& reader) {
       throw InputError("{}, column event: it has another type than Hitstream writes", table.context);
     }
     refuseStrangers(table.context, table.group, table.datasets.size(), "column");
+    if (leading_ == nullptr || (name == Menu::kTable && reader.hasDecisions())) leading_ = tables_.back().get();
   }
   refuseStrangers(reader.file_->name, reader.file_->root, names.size(), "table");
 }
@@ -308,7 +314,7 @@ Contents EventCursor::contents() const {
 }
 
 std::optional<std::uint64_t> EventCursor::next() {
-  if (tables_.front()->load() != 0) return eventOfRow(*tables_.front(), 0);
+  if (leading_->load() != 0) return eventOfRow(*leading_, 0);
   for (const auto& table : tables_) {
     if (table->load() == 0) continue;
     throw InputError("{}, row {}: the events table has no place for this row of event {}", table->whole().context,
@@ -320,7 +326,8 @@ std::optional<std::uint64_t> EventCursor::next() {
 StoredEvent EventCursor::take() {
   StoredEvent event(next().value(), {});
   for (const auto& table : tables_) {
-    event.tables.push_back(takeRows(*table, event.number, event.tables.empty() ? 1 : table->whole().size));
+    const bool hasOneRow = event.tables.empty() || table.get() == leading_;
+    event.tables.push_back(takeRows(*table, event.number, hasOneRow ? 1 : table->whole().size));
   }
   return event;
 }

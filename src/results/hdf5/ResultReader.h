@@ -35,6 +35,8 @@ class ResultReader {
   /// In the order of comesBefore().
   std::vector<std::string> tables() const;
   bool has(std::string_view table) const;
+  /// Whether its job had paths, so that it has their table, with rows of events that no other has.
+  bool hasDecisions() const;
 
  private:
   friend class EventCursor;
@@ -89,7 +91,7 @@ class EventCursor {
 
   Contents contents() const;
 
-  /// The number in the next row of the events table, if there is one.
+  /// The number in the next row of the events table, or of the decisions if the job had paths.
   std::optional<std::uint64_t> next();
 
   /// Moves past the rows of that event.
@@ -97,6 +99,8 @@ class EventCursor {
 
  private:
   std::vector<std::unique_ptr<TableBlocks>> tables_;
+  /// The one that has a row for every event.
+  TableBlocks* leading_ = nullptr;
 };
 
 }  // namespace hitstream::results

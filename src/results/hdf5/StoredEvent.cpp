@@ -18,6 +18,10 @@ StoredRows::StoredRows(const Bytes& columns) {
 StoredEvent::StoredEvent(std::uint64_t event, std::vector<Table> products) : number(event) {
   tables.reserve(products.size());
   for (Table& table : products) {
+    if (table.rows == 0) {
+      tables.emplace_back();
+      continue;
+    }
     std::byte* out = table.columns.emplace(table.columns.begin(), table.rows * sizeof(event))->data();
     for (std::size_t row = 0, rows = table.rows; row < rows; ++row) {
       std::memcpy(out + row * sizeof(event), &event, sizeof(event));

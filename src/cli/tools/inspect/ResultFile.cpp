@@ -7,6 +7,7 @@
 
 #include "hitstream/base/Coverage.h"
 #include "hitstream/cli/tools/inspect/Inspect.h"
+#include "hitstream/framework/Menu.h"
 #include "hitstream/results/Tables.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 
@@ -135,7 +136,7 @@ void checkAgainstEvents(Scan& rows, Scan& events, std::string_view table) {
 
 std::string summariseTable(const ResultReader& file, const std::string& table, bool eventsAreSound) {
   Scan rows(file, table);
-  if (!eventsAreSound) {
+  if (!eventsAreSound || (table == Menu::kTable && file.hasDecisions())) {
     while (rows.next()) {
     }
     return fmt::format("{} rows", rows.size());

@@ -12,6 +12,7 @@
 #include "hitstream/cli/tools/compare/CsvFolder.h"
 #include "hitstream/cli/tools/merge/Merge.h"
 #include "hitstream/cli/tools/merge/Shards.h"
+#include "hitstream/framework/Menu.h"
 #include "hitstream/io/OutputFile.h"
 #include "hitstream/results/csv/LooseMark.h"
 
@@ -82,6 +83,10 @@ Coverage eventsOfFolder(const std::filesystem::path& folder) {
   for (OpenTable events(tableIn(folder, "events")); const auto event = events.event(); events.advance()) {
     if (covered.contains(*event)) throw InputError("{}: event {} is there twice", events.place(), *event);
     covered.add(*event);
+  }
+  // These have the events that were not selected too.
+  if (const auto file = compare::CsvFolder(folder).fileOf(Menu::kTable)) {
+    for (OpenTable decisions(*file); const auto event = decisions.event(); decisions.advance()) covered.add(*event);
   }
   return covered;
 }

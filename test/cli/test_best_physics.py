@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from hitstream.reporting.figures import Sample, figures_of
+from hitstream.reporting.matching import match
+from hitstream.reporting.tables import read_result, read_truth
 from places import shared_data
 from programs import HITSTREAM, SAMPLE, serial, succeed
-from reporting.figures import Sample, figures_of
-from reporting.matching import match
-from reporting.tables import read_result, read_truth
 
 
 def both_results(folder, data, *arguments):

@@ -11,7 +11,7 @@ import pytest
 import uproot
 from result_files import SAMPLE, disk_of, read_tables
 
-import export
+from hitstream.commands import export
 from places import SCRIPTS, run
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from places import SCRIPTS, run
+from places import ROOT, SCRIPTS, run
 
 NAMES = ["export.py", "report.py", "scan.py"]
 
@@ -13,6 +13,7 @@ NAMES = ["export.py", "report.py", "scan.py"]
 @pytest.fixture
 def root(tmp_path):
     shutil.copytree(SCRIPTS, tmp_path / "scripts")
+    shutil.copytree(ROOT / "python", tmp_path / "python")
     return tmp_path
 
 

@@ -9,11 +9,11 @@ import h5py
 import numpy as np
 import pytest
 
+from hitstream.reporting import display, matching
+from hitstream.reporting.figures import Sample, figures_of, width
+from hitstream.reporting.tables import RESULT_COLUMNS, ReportError, read_result, read_truth
 from places import SCRIPTS, run
 from programs import SAMPLE, serial
-from reporting import display, matching
-from reporting.figures import Sample, figures_of, width
-from reporting.tables import RESULT_COLUMNS, ReportError, read_result, read_truth
 
 # Collision, primary, pT and η. Particle p crosses modules 10 p to 10 p + 4, at the centre.
 PARTICLES = [(0, 1, 2, 0)] * 5 + [(1, 1, 2, 1.5)] * 2 + [(0, 1, 2, 2.7), (0, 1, 0.6, 0), (0, 0, 2, 0)]

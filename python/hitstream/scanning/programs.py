@@ -10,7 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from scanning.results import Run, ScanError, Setting
+from hitstream.scanning.results import Run, ScanError, Setting
 
 PROCESSED = re.compile(
     r"Processed (\d+) events in \S+ seconds, throughput ([-+.\deE]+) events/s, CPU usage per thread: (\d+(?:\.\d+)?)%"

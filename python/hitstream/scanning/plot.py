@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from scanning.results import Results, ScanError, Setting
+from hitstream.scanning.results import Results, ScanError, Setting
 
 SIZE_IN_INCHES = (12, 5)
 DOTS_PER_INCH = 130

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporting.tables import HIT_COLUMNS, Array, ReportError, Result, Table, Truth, expand, row_of
+from hitstream.reporting.tables import HIT_COLUMNS, Array, ReportError, Result, Table, Truth, expand, row_of
 
 NONE = -1
 MODULES = 1856

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from reporting.figures import width
-from reporting.tables import Array
+from hitstream.reporting.figures import width
+from hitstream.reporting.tables import Array
 
 # From the palette of Okabe and Ito, which suits colour-blind readers.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]

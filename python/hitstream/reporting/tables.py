@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from series import fault_of_members
+from hitstream.series import fault_of_members
 
 Array = NDArray[Any]
 Table = dict[str, Array]

@@ -1,6 +1,6 @@
 """The table of medians."""
 
-from scanning.results import Results, Setting
+from hitstream.scanning.results import Results, Setting
 
 
 def _cell(results: Results, setting: Setting, median: float | None) -> str:

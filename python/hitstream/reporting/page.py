@@ -4,9 +4,9 @@ import base64
 import math
 from html import escape
 
-from reporting.charts import COLOURS, Picture
-from reporting.figures import Figure, Sample
-from reporting.sections import Section
+from hitstream.reporting.charts import COLOURS, Picture
+from hitstream.reporting.figures import Figure, Sample
+from hitstream.reporting.sections import Section
 
 Groups = dict[str, list[Figure]]
 

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from reporting import figures
-from reporting.charts import Axis, Picture, histogram, linear, logarithmic, rates, whole_numbers, widths
-from reporting.display import KEY, draw_event
-from reporting.figures import MAX_ETA, MIN_PT, PARAMETERS, Sample
-from reporting.matching import LEAST_SHARE_OF_HITS, NONE, Matches
-from reporting.tables import Array, Result
+from hitstream.reporting import figures
+from hitstream.reporting.charts import Axis, Picture, histogram, linear, logarithmic, rates, whole_numbers, widths
+from hitstream.reporting.display import KEY, draw_event
+from hitstream.reporting.figures import MAX_ETA, MIN_PT, PARAMETERS, Sample
+from hitstream.reporting.matching import LEAST_SHARE_OF_HITS, NONE, Matches
+from hitstream.reporting.tables import Array, Result
 
 Item = TypeVar("Item")
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporting.matching import NONE, Matches, best_of_each
-from reporting.tables import Array, Result, row_of, take
+from hitstream.reporting.matching import NONE, Matches, best_of_each
+from hitstream.reporting.tables import Array, Result, row_of, take
 
 # The particles that the tracking is made for: GeV, and the acceptance of the detector.
 MIN_PT = 0.9

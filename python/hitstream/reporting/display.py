@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from reporting.charts import Picture
-from reporting.figures import Sample
-from reporting.matching import NONE
-from reporting.tables import HIT_COLUMNS, Array, Table, take
+from hitstream.reporting.charts import Picture
+from hitstream.reporting.figures import Sample
+from hitstream.reporting.matching import NONE
+from hitstream.reporting.tables import HIT_COLUMNS, Array, Table, take
 
 # The radius of a track in 3.8 T, in cm for each GeV of pT.
 RADIUS_PER_GEV = 87.78

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scanning.programs import Program, RunError
-from scanning.results import Failure, Results, Run, Setting, save
+from hitstream.scanning.programs import Program, RunError
+from hitstream.scanning.results import Failure, Results, Run, Setting, save
 
 # The default warm-up and the first trial, in launches on each stream.
 WARMUP_LAUNCHES = 10

@@ -1,0 +1,1 @@
+"""Hitstream from Python."""

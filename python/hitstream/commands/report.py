@@ -1,0 +1,123 @@
+"""Turns one result file, or several side by side, into one self-contained HTML page.
+
+Efficiencies, fake rates, resolutions and pulls need generated events, and results that were written with --keep hits.
+
+examples:
+  scripts/report.py results.h5
+  scripts/report.py default.h5 best.h5 --labels default,best --output comparison.html
+"""
+
+import argparse
+import json
+import math
+from pathlib import Path
+from typing import NoReturn
+
+from hitstream.reporting.charts import COLOURS
+from hitstream.reporting.figures import Sample, figures_of
+from hitstream.reporting.matching import match
+from hitstream.reporting.page import Groups, render
+from hitstream.reporting.sections import sections_of
+from hitstream.reporting.tables import ReportError, Result, Truth, has_truth, read_result, read_truth
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ReportError(f"{message} (see --help)")
+
+
+def count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least {least}")
+    return int(text)
+
+
+def event_number(text: str) -> int:
+    return count(text, least=0)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = Parser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE.h5", help="what --output of cuda or serial wrote")
+    parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="the page (default report.html)")
+    parser.add_argument("--labels", metavar="A,B", help="a name for each file (default: the file's own)")
+    parser.add_argument("--truth", type=Path, metavar="DIR", help="the truth tables (default: each job's --data)")
+    parser.add_argument("--event", type=event_number, metavar="N", help="the event to draw (default: the first)")
+    parser.add_argument("--maxEvents", type=count, metavar="N", help="use only the first N events of each file")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the table of figures, for scripts")
+    options = parser.parse_intermixed_args()
+    if len(options.files) > len(COLOURS):
+        parser.error(f"a page can tell at most {len(COLOURS)} files apart")
+    for output in (options.output, options.json):
+        if output and (output.suffix == ".h5" or output.resolve() in [file.resolve() for file in options.files]):
+            parser.error(f"{output} is the name of a result file, and would be replaced")
+    return options
+
+
+def labels_of(files: list[Path], given: str | None) -> list[str]:
+    if given is None:
+        stems = [file.stem for file in files]
+        labels = stems if len(set(stems)) == len(stems) else [str(file) for file in files]
+    else:
+        labels = given.split(",")
+    if len(set(labels)) != len(files) or len(labels) != len(files):
+        raise ReportError(f"--labels must give {len(files)} different names, one for each file")
+    return labels
+
+
+def make_sample(label: str, result: Result, directory: Path | None, known: dict[tuple[Path, bytes], Truth]) -> Sample:
+    """A truth that was asked for must fit. One that merely lies beside the data is left out, with a note, if not."""
+    source = directory or result.data
+    if source is None or not (directory or has_truth(source)):
+        return Sample(label, result, None, [*result.notes, "Its data come with no truth; --truth names a directory."])
+    try:
+        key = (source, result.events["event"].tobytes())
+        if key not in known:
+            known[key] = read_truth(source, result.events["event"])
+        return Sample(label, result, match(result, known[key]), result.notes)
+    except ReportError as error:
+        if directory:
+            raise
+        return Sample(label, result, None, [*result.notes, f"The truth is not used: {error}."])
+
+
+def as_json(samples: list[Sample], figures: list[Groups]) -> str:
+    values = {
+        sample.label: {f.key: f.value if math.isfinite(f.value) else None for group in groups.values() for f in group}
+        for sample, groups in zip(samples, figures, strict=True)
+    }
+    return json.dumps(values, indent=2) + "\n"
+
+
+def write(path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise ReportError(f"{path}: cannot write it: {error.strerror}") from error
+
+
+def run() -> None:
+    options = parse_options()
+    known: dict[tuple[Path, bytes], Truth] = {}
+    samples = []
+    for label, file in zip(labels_of(options.files, options.labels), options.files, strict=True):
+        result = read_result(file, options.maxEvents)
+        if options.event is not None and options.event not in result.events["event"]:
+            raise ReportError(f"{file}: event {options.event} is not among those of the report")
+        samples.append(make_sample(label, result, options.truth, known))
+        for note in samples[-1].notes:
+            print(f"{label}: {note}")
+    figures = [figures_of(sample) for sample in samples]
+    write(options.output, render(samples, figures, sections_of(samples, options.event)))
+    if options.json:
+        write(options.json, as_json(samples, figures))
+    print(f"The report is {options.output.resolve()}")
+
+
+def main() -> int:
+    try:
+        run()
+    except ReportError as error:
+        print(f"Error: {error}")
+        return 1
+    return 0

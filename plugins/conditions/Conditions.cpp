@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "hitstream/framework/Plugin.h"
+#include "hitstream/phase1/Alignment.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/FedList.h"
 #include "hitstream/phase1/Gains.h"
@@ -23,6 +24,18 @@ class FromFile : public Module {
   Provides<T> condition_ = provided();
   fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
   fs::path file_ = usesFile({FileUse::Kind::Input, data_ / T::kFileName});
+};
+
+class AlignedGeometry : public FromFile<Geometry> {
+ public:
+  void begin() override {
+    Geometry geometry = Geometry::read(file_);
+    if (!alignment_.empty()) align(geometry, alignment_);
+    condition_.set(std::move(geometry));
+  }
+
+ private:
+  fs::path alignment_ = inputFile("alignment", "", {"a table of shifts and rotations of modules or layers"});
 };
 
 class BeamSpots : public FromFile<BeamSpot> {
@@ -59,6 +72,6 @@ HITSTREAM_PLUGIN(registry) {
   registry.add<FromFile<FedList>>("FedListFile", "provides the FEDs to unpack, from fedIds.bin");
   registry.add<FromFile<CablingMap>>("CablingFile", "provides the cabling, from cablingMap.bin");
   registry.add<FromFile<Gains>>("GainsFile", "provides the charge calibration, from gain.bin");
-  registry.add<FromFile<Geometry>>("GeometryFile", "provides the modules' places and response, from cpefast.bin");
+  registry.add<AlignedGeometry>("GeometryFile", "provides the modules' places and response, from cpefast.bin");
   registry.add<BeamSpots>("BeamSpotFile", "provides the beam spot, from beamspot.bin and any later versions");
 }

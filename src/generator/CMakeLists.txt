@@ -7,8 +7,8 @@ configure_file(NominalDescription.cpp.in NominalDescription.cpp @ONLY)
 
 hitstream_layer(generator
   SOURCES
-    Collisions.cpp Conditions.cpp CountsTable.cpp Digitiser.cpp Generate.cpp Helix.cpp Interactions.cpp Navigator.cpp
-    NominalDetector.cpp Packer.cpp Random.cpp Sensor.cpp EventGenerator.cpp Transport.cpp Truth.cpp
-    ${CMAKE_CURRENT_BINARY_DIR}/NominalDescription.cpp
+    Collisions.cpp Conditions.cpp CountsTable.cpp Digitiser.cpp Generate.cpp Helix.cpp HitGenerator.cpp Interactions.cpp
+    Navigator.cpp NominalDetector.cpp Packer.cpp Random.cpp Sensor.cpp Surfaces.cpp EventGenerator.cpp Tables.cpp
+    Transport.cpp ${CMAKE_CURRENT_BINARY_DIR}/NominalDescription.cpp
   USES Hitstream::phase1
   PRIVATE_USES tomlplusplus::tomlplusplus)

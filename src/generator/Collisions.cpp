@@ -7,9 +7,6 @@
 namespace hitstream::generator {
 namespace {
 
-/// Particles beyond this pseudorapidity miss the first layer.
-constexpr double kMaxEta = 3.5;
-
 // A collision's activity is its multiplicity over the mean.
 constexpr double kParticlesPerEta = 12.2;
 constexpr double kDiffractiveFraction = 0.2;
@@ -29,8 +26,6 @@ constexpr double kJetSpread = 0.4;  // GeV across the jet's axis, in each plane
 
 // Strays stand for what comes back from the beam pipe, the services and the outer detectors.
 constexpr double kMeanStrays = 13;           // for an activity of 1
-constexpr double kStrayRadius = 18;          // cm
-constexpr double kStrayHalfLength = 60;      // cm
 constexpr double kMeanStrayMomentum = 0.05;  // GeV
 
 struct Yield {
@@ -50,29 +45,38 @@ constexpr std::array<Yield, 6> kYields{{{kPhoton, 0.46, 0.25},
 /// Adds one collision to an event.
 class Collision {
  public:
-  Collision(const pixel::BeamSpot& beam, Event& event, Random& random)
-      : event_(event), random_(random), vertex_(static_cast<unsigned>(event.vertices.size())) {
+  Collision(const pixel::BeamSpot& beam, const BeamError& error, const Reach& reach, Event& event, Random& random)
+      : reach_(reach), event_(event), random_(random), vertex_(static_cast<unsigned>(event.vertices.size())) {
     const double x = random.gaussian(beam.widthX);
     const double y = random.gaussian(beam.widthY);
-    const double z = random.gaussian(beam.sigmaZ);
-    event.vertices.push_back(widen(beam.position) + Vector{x, y, z});
+    const double z = random.gaussian(error.length.value_or(beam.sigmaZ));
+    const Vector centre = widen(beam.position) + Vector{error.shift[0], error.shift[1], error.shift[2]};
+    event.vertices.push_back(centre + Vector{x + error.tilt[0] * z, y + error.tilt[1] * z, z});
   }
 
   void addSoftParticles(double activity) {
-    for (unsigned n = random_.poisson(activity * kParticlesPerEta * 2 * kMaxEta); n > 0; --n) {
+    for (unsigned n = random_.poisson(activity * kParticlesPerEta * 2 * reach_.maxEta); n > 0; --n) {
       const Yield& yield = drawYield();
       const double pt = drawPt(yield.meanPt);
-      emit(yield.species, drawMomentum(pt, kMaxEta));
+      emit(yield.species, drawMomentum(pt, -reach_.maxEta, reach_.maxEta));
     }
     for (unsigned n = random_.poisson(activity * kMeanStrays); n > 0; --n) addStray();
   }
 
   void addJet() {
     const double pt = kLowestJetPt + random_.exponential(kMeanExtraJetPt);
-    const Vector jet = drawMomentum(pt, kMaxJetEta);
+    const Vector jet = drawMomentum(pt, -kMaxJetEta, kMaxJetEta);
     for (const Vector momentum : fragment(jet, 1 + random_.poisson(kMeanJetFragments), kJetSpread, random_)) {
       emit(drawYield().species, momentum);
     }
+  }
+
+  void shoot(const Gun& gun) {
+    const double pt = gun.pt.low * math::exp(random_.uniform(0, math::log(gun.pt.high / gun.pt.low)));
+    const Vector momentum = drawMomentum(pt, gun.eta.low, gun.eta.high);
+    const double size = random_.uniform(gun.tip.low, gun.tip.high);
+    const Vector offset = (random_.sign() * size / pt) * Vector{momentum.y, -momentum.x, 0};
+    event_.particles.push_back({kMuon, random_.sign(), event_.vertices[vertex_] + offset, momentum, vertex_, true, {}});
   }
 
  private:
@@ -91,8 +95,8 @@ class Collision {
     return 0.5 * (kSpectrumPower - 3) * mean * numerator / random_.gamma(kSpectrumPower - 2);
   }
 
-  Vector drawMomentum(double pt, double maxEta) {
-    const double growth = math::exp(random_.uniform(-maxEta, maxEta));
+  Vector drawMomentum(double pt, double lowEta, double highEta) {
+    const double growth = math::exp(random_.uniform(lowEta, highEta));
     return pt * turn({1, 0, 0.5 * (growth - 1 / growth)}, random_.azimuth());
   }
 
@@ -107,14 +111,15 @@ class Collision {
   }
 
   void addStray() {
-    const double radius = random_.uniform(0, kStrayRadius);
-    const double z = random_.uniform(-kStrayHalfLength, kStrayHalfLength);
+    const double radius = random_.uniform(0, reach_.radius);
+    const double z = random_.uniform(-reach_.halfLength, reach_.halfLength);
     const Vector position = turn({radius, 0, z}, random_.azimuth());
     const double size = random_.exponential(kMeanStrayMomentum);
     const Vector momentum = size * random_.direction();
     event_.particles.push_back({kElectron, random_.sign(), position, momentum, vertex_, false, {}});
   }
 
+  Reach reach_;
   Event& event_;
   Random& random_;
   unsigned vertex_;
@@ -129,13 +134,18 @@ double drawActivity(Random& random) {
 
 }  // namespace
 
-Event collide(const pixel::BeamSpot& beam, double pileup, Random& random) {
+Event collide(const pixel::BeamSpot& beam, double pileup, Random& random, const std::optional<Gun>& gun,
+              const BeamError& error, const Reach& reach) {
   Event event;
-  Collision signal(beam, event, random);
-  signal.addSoftParticles(kUnderlyingActivity);
-  for (unsigned n = kFewestJets + random.poisson(kMeanExtraJets); n > 0; --n) signal.addJet();
+  Collision signal(beam, error, reach, event, random);
+  if (gun) {
+    for (unsigned n = gun->particles; n > 0; --n) signal.shoot(*gun);
+  } else {
+    signal.addSoftParticles(kUnderlyingActivity);
+    for (unsigned n = kFewestJets + random.poisson(kMeanExtraJets); n > 0; --n) signal.addJet();
+  }
   for (unsigned n = random.poisson(pileup); n > 0; --n) {
-    Collision soft(beam, event, random);
+    Collision soft(beam, error, reach, event, random);
     soft.addSoftParticles(drawActivity(random));
   }
   return event;

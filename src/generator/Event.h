@@ -20,6 +20,7 @@ struct Species {
 
 inline constexpr Species kPhoton{22, 0};
 inline constexpr Species kElectron{-11, 0.000511};
+inline constexpr Species kMuon{-13, 0.10566};
 inline constexpr Species kPion{211, 0.13957};
 inline constexpr Species kKaon{321, 0.49368};
 inline constexpr Species kProton{2212, 0.93827};
@@ -78,6 +79,18 @@ struct Pixel {
   auto operator<=>(const Pixel&) const = default;
 };
 
+/// A measured point in a layer of a Detector.
+struct LayerHit {
+  unsigned layer;
+  /// Its number in that layer.
+  unsigned sensor;
+  Vector position;
+  /// Where the particle crossed.
+  Vector crossing;
+  /// None for noise.
+  std::optional<unsigned> particle;
+};
+
 /// The index of the hard scatter among an event's vertices.
 inline constexpr unsigned kSignalVertex = 0;
 
@@ -89,6 +102,8 @@ struct Event {
   std::vector<SeenCrossing> crossings;
   /// By module.
   std::vector<Pixel> pixels;
+  /// In place of crossings and pixels, by layer and sensor.
+  std::vector<LayerHit> hits;
 };
 
 }  // namespace hitstream::generator

@@ -28,17 +28,20 @@ void checkSize(const pixel::BeamSpot& spot) {
 
 }  // namespace
 
-EventGenerator::EventGenerator(Conditions conditions)
+EventGenerator::EventGenerator(Conditions conditions, double field, const BeamError& beamError)
     : conditions_(std::move(conditions)),
+      field_(field),
+      beamError_(beamError),
       navigator_(navigatorOf(conditions_.geometry)),
       packer_(conditions_.cabling, conditions_.feds) {
   checkSize(conditions_.beamSpot);
 }
 
-Event EventGenerator::simulate(std::uint64_t seed, std::uint64_t number, double pileup) const {
+Event EventGenerator::simulate(std::uint64_t seed, std::uint64_t number, double pileup,
+                               const std::optional<Gun>& gun) const {
   Random random(seed, number);
-  Event event = collide(conditions_.beamSpot, pileup, random);
-  digitise(conditions_, packer_, transport(navigator_, event.particles, random), event, random);
+  Event event = collide(conditions_.beamSpot, pileup, random, gun, beamError_);
+  digitise(conditions_, packer_, transport(navigator_, field_, event.particles, random), event, random);
   return event;
 }
 

@@ -1,7 +1,5 @@
 #include "hitstream/generator/Generate.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <list>
@@ -9,10 +7,12 @@
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/generator/EventGenerator.h"
+#include "hitstream/generator/HitGenerator.h"
 #include "hitstream/generator/InOrder.h"
 #include "hitstream/generator/NominalDetector.h"
-#include "hitstream/generator/Truth.h"
+#include "hitstream/generator/Tables.h"
 #include "hitstream/io/OutputFile.h"
+#include "hitstream/phase1/Alignment.h"
 #include "hitstream/phase1/FileNames.h"
 #include "hitstream/phase1/RawFile.h"
 
@@ -21,13 +21,32 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Every file that a data directory can have. The events come last.
-std::vector<std::string> dataFileNames() {
-  std::vector<std::string> names(pixel::kCountFileNames.begin(), pixel::kCountFileNames.end());
-  names.insert(names.end(), Conditions::kFileNames.begin(), Conditions::kFileNames.end());
-  for (const TruthTable& table : kTruthTables) names.emplace_back(table.fileName);
-  names.emplace_back(pixel::kRawFileName);
+constexpr double kLeastTesla = 1e-6;
+constexpr unsigned kMostGunParticles = 100'000;
+
+/// Every file that the job may write, and the truth that it makes stale. The events come last.
+std::vector<std::string> dataFileNames(const GeneratorJob& job) {
+  std::vector<std::string> names;
+  if (!job.detector) {
+    names.assign(pixel::kCountFileNames.begin(), pixel::kCountFileNames.end());
+    names.insert(names.end(), Conditions::kFileNames.begin(), Conditions::kFileNames.end());
+  }
+  names.insert(names.end(), {kVertexTruth.name, kParticleTruth.name, kCrossingTruth.name, kHitTruth.name});
+  names.emplace_back(job.detector ? kHitsTable.name : pixel::kRawFileName);
   return names;
+}
+
+void checkRange(const char* option, Gun::Range range, double least, double most) {
+  for (const double value : {range.low, range.high}) {
+    if (std::isnan(value) || value < least || value > most) {
+      throw InputError("{} is {}, but must be from {} to {}", option, value, least, most);
+    }
+  }
+  if (range.low > range.high) throw InputError("{} is {}:{}, but must rise", option, range.low, range.high);
+}
+
+void checkValue(const char* option, double value, double least, double most) {
+  checkRange(option, {value, value}, least, most);
 }
 
 bool liesIn(const fs::path& path, const fs::path& directory) {
@@ -40,8 +59,24 @@ bool liesIn(const fs::path& path, const fs::path& directory) {
 
 void check(const GeneratorJob& job) {
   if (job.events == 0) throw InputError("--events must be at least 1");
-  if (std::isnan(job.pileup) || job.pileup < 0 || job.pileup > kMaxPileup) {
-    throw InputError("--pileup is {}, but must be from 0 to {}", job.pileup, kMaxPileup);
+  checkValue("--pileup", job.pileup, 0, kMaxPileup);
+  if (job.field) {
+    checkValue("--field", *job.field, -pixel::Detector::kMaxTesla, pixel::Detector::kMaxTesla);
+    if (*job.field != 0 && std::abs(*job.field) < kLeastTesla) {
+      throw InputError("--field is {} tesla, which is too weak to simulate; give 0", *job.field);
+    }
+  }
+  if (job.gun) {
+    checkValue("--particles", job.gun->particles, 1, kMostGunParticles);
+    checkRange("--pt", job.gun->pt, 0.01, 1e4);
+    checkRange("--eta", job.gun->eta, -8, 8);
+    checkRange("--tip", job.gun->tip, 0, 100);
+  }
+  for (const double shift : job.beamError.shift) checkValue("--beamShift", shift, -100, 100);
+  for (const double tilt : job.beamError.tilt) checkValue("--beamTilt", tilt, -0.1, 0.1);
+  if (job.beamError.length) checkValue("--beamLength", *job.beamError.length, 0, 100);
+  if (!job.deadModules.empty()) {
+    checkValue("--deadModules", static_cast<double>(job.deadModules.runs().rbegin()->second), 0, pixel::kModules - 1);
   }
   if (job.threads > kMaxThreads) throw InputError("--threads is {}, but must be at most {}", job.threads, kMaxThreads);
   if (job.out.empty()) throw InputError("--out must name a directory");
@@ -49,7 +84,7 @@ void check(const GeneratorJob& job) {
   if (job.conditions && liesIn(job.out, *job.conditions)) {
     throw InputError("--out {} would write into the --conditions directory; choose one outside it", job.out.string());
   }
-  for (const std::string& name : dataFileNames()) {
+  for (const std::string& name : dataFileNames(job)) {
     const fs::file_status status = fs::symlink_status(job.out / name);
     if (fs::is_directory(status)) throw InputError("{} is a directory", (job.out / name).string());
     if (fs::exists(status) && !job.overwrite) {
@@ -61,9 +96,8 @@ void check(const GeneratorJob& job) {
 /// A directory inside the output directory, where the files lie until all are complete.
 class Staging {
  public:
-  explicit Staging(const fs::path& out) : out_(out), path_(out / fmt::format("generate.{}.part", getpid())) {
+  explicit Staging(const fs::path& out) : out_(out), path_(out / fmt::format("generate.{}.part", Draft::tag())) {
     makeDirectory(out_);
-    fs::remove_all(path_);
     makeDirectory(path_);
   }
   Staging(const Staging&) = delete;
@@ -76,9 +110,9 @@ class Staging {
   const fs::path& path() const { return path_; }
 
   /// The events go first and come last, so that no reader finds them among the files of another data set.
-  void publish() const {
-    fs::remove(out_ / pixel::kRawFileName);
-    for (const std::string& name : dataFileNames()) {
+  void publish(const std::vector<std::string>& names) const {
+    fs::remove(out_ / names.back());
+    for (const std::string& name : names) {
       fs::remove(out_ / name);
       if (fs::exists(path_ / name)) fs::rename(path_ / name, out_ / name);
     }
@@ -89,13 +123,16 @@ class Staging {
   fs::path path_;
 };
 
-EventGenerator simulatorFor(const std::optional<fs::path>& directory) {
-  if (!directory) return EventGenerator(buildDetector(nominalDescription()));
-  Conditions conditions = Conditions::read(*directory);
+EventGenerator simulatorFor(const GeneratorJob& job, Conditions conditions) {
+  if (job.alignment) pixel::align(conditions.geometry, *job.alignment);
+  for (pixel::Channel& channel : conditions.cabling.channels) {
+    if (job.deadModules.contains(channel.module)) channel.masked = true;
+  }
+  const double field = job.field ? pixel::kGeVPerTeslaCm * *job.field : pixel::kNominalField;
   try {
-    return EventGenerator(std::move(conditions));
+    return EventGenerator(std::move(conditions), field, job.beamError);
   } catch (...) {
-    rethrowWithContext(directory->string());
+    rethrowWithContext(job.conditions.value_or("the nominal detector").string());
   }
 }
 
@@ -108,47 +145,72 @@ void copyConditions(const fs::path& from, const fs::path& to) {
 }
 
 struct Record {
-  std::string raw;
+  std::string data;
   TruthRows truth;
 };
 
-void writeEvents(const GeneratorJob& job, const EventGenerator& simulator, const fs::path& directory) {
-  OutputFile raw(directory / pixel::kRawFileName);
+/// `make` gives the Record of an event's number. `links` is the last table of TruthRows.
+void writeEvents(const GeneratorJob& job, const fs::path& directory, DataFile data, DataFile links,
+                 const std::function<Record(std::uint64_t)>& make) {
+  OutputFile events(directory / data.name);
+  events.write(data.header);
   std::list<OutputFile> tables;
   if (job.truth) {
-    for (const TruthTable& table : kTruthTables) tables.emplace_back(directory / table.fileName).write(table.header);
+    for (const DataFile& table : {kVertexTruth, kParticleTruth, links}) {
+      tables.emplace_back(directory / table.name).write(table.header);
+    }
   }
-  const auto make = [&](std::uint64_t index) {
-    const std::uint64_t number = index + 1;
-    const Event event = simulator.simulate(job.seed, number, job.pileup);
-    return Record{simulator.packer().pack(number, event.pixels),
-                  job.truth ? tabulateTruth(simulator.conditions(), number, event) : TruthRows{}};
-  };
   const auto write = [&](const Record& record) {
-    raw.write(record.raw);
+    events.write(record.data);
     std::size_t index = 0;
     for (OutputFile& table : tables) table.write(record.truth[index++]);
   };
   const unsigned threads = job.threads != 0 ? job.threads : std::max(1U, std::thread::hardware_concurrency());
-  makeInOrder(job.events, threads, make, write);
-  raw.commit();
+  makeInOrder(
+      job.events, threads, [&](std::uint64_t index) { return make(index + 1); }, write);
+  events.commit();
   for (OutputFile& table : tables) table.commit();
+}
+
+void generateRawData(const GeneratorJob& job) {
+  const Conditions told = job.conditions ? Conditions::read(*job.conditions) : buildDetector(nominalDescription());
+  const EventGenerator simulator = simulatorFor(job, told);
+  const Staging staging(job.out);
+  if (job.conditions) {
+    copyConditions(*job.conditions, staging.path());
+  } else {
+    told.write(staging.path());
+  }
+  writeEvents(job, staging.path(), {pixel::kRawFileName, ""}, kCrossingTruth, [&](std::uint64_t number) {
+    const Event event = simulator.simulate(job.seed, number, job.pileup, job.gun);
+    return Record{simulator.packer().pack(number, event.pixels),
+                  job.truth ? tabulateTruth(simulator, number, event) : TruthRows{}};
+  });
+  if (job.addExpectedCounts) job.addExpectedCounts(staging.path());
+  staging.publish(dataFileNames(job));
+}
+
+void generateHits(const GeneratorJob& job, pixel::Detector detector) {
+  if (job.field) detector.field = {{0, static_cast<float>(*job.field)}};
+  const HitGenerator simulator(detector, job.beamError);
+  const Staging staging(job.out);
+  writeEvents(job, staging.path(), kHitsTable, kHitTruth, [&](std::uint64_t number) {
+    const Event event = simulator.simulate(job.seed, number, job.pileup, job.gun);
+    return Record{tabulateHits(detector, number, event),
+                  job.truth ? tabulateTruth(detector, number, event) : TruthRows{}};
+  });
+  staging.publish(dataFileNames(job));
 }
 
 }  // namespace
 
 void generate(const GeneratorJob& job) try {
   check(job);
-  const EventGenerator simulator = simulatorFor(job.conditions);
-  const Staging staging(job.out);
-  if (job.conditions) {
-    copyConditions(*job.conditions, staging.path());
+  if (job.detector) {
+    generateHits(job, pixel::Detector::read(pixel::Detector::locate(*job.detector)));
   } else {
-    simulator.conditions().write(staging.path());
+    generateRawData(job);
   }
-  writeEvents(job, simulator, staging.path());
-  if (job.addExpectedCounts) job.addExpectedCounts(staging.path());
-  staging.publish();
 } catch (const fs::filesystem_error& error) {
   throw InputError("cannot use {}: {}", error.path1().string(), error.code().message());
 }

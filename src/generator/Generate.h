@@ -5,6 +5,10 @@
 #include <functional>
 #include <optional>
 
+#include "hitstream/base/Coverage.h"
+#include "hitstream/generator/BeamError.h"
+#include "hitstream/generator/Gun.h"
+
 namespace hitstream::generator {
 
 inline constexpr unsigned kMaxPileup = 1000;
@@ -14,6 +18,15 @@ struct GeneratorJob {
   std::filesystem::path out;
   /// A data directory whose detector to use in place of the nominal one.
   std::optional<std::filesystem::path> conditions;
+  /// The name or page of a detector. With one, the events are a table of hits rather than raw data.
+  std::optional<std::filesystem::path> detector;
+  /// A uniform field in tesla, in place of the detector's.
+  std::optional<double> field;
+  std::optional<Gun> gun;
+  // Faults, of which the conditions files that are written say nothing. The last two are for raw data.
+  BeamError beamError;
+  std::optional<std::filesystem::path> alignment;
+  Coverage deadModules;
   std::uint64_t events = 100;
   double pileup = 50;
   std::uint64_t seed = 1;

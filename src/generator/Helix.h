@@ -14,9 +14,10 @@ struct Helix {
     math::SineCosine halfTurn;
   };
 
-  static Helix of(const Particle& particle) {
+  /// `field` is along +z, in GeV of pT for each cm of radius.
+  static Helix of(const Particle& particle, double field = pixel::kNominalField) {
     const double momentum = length(particle.momentum);
-    return {particle.position, (1 / momentum) * particle.momentum, -particle.charge * pixel::kNominalField / momentum};
+    return {particle.position, (1 / momentum) * particle.momentum, -particle.charge * field / momentum};
   }
 
   Stride stride(double path) const {
@@ -33,7 +34,7 @@ struct Helix {
 
   Helix after(double path) const { return after(stride(path)); }
 
-  /// From the axis of the helix to the current point. Only for a charged particle.
+  /// From the axis of the helix to the current point. Only for a path that turns.
   Vector spoke() const { return (1 / turnRate) * Vector{direction.y, -direction.x, 0}; }
 
   Vector position;
@@ -53,6 +54,6 @@ struct Perigee {
 };
 
 /// Of a charged particle, relative to `beam`.
-Perigee perigeeOf(const Particle& particle, Vector beam);
+Perigee perigeeOf(const Particle& particle, Vector beam, double field = pixel::kNominalField);
 
 }  // namespace hitstream::generator

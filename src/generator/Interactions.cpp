@@ -15,9 +15,8 @@ struct DecayMode {
 constexpr DecayMode kShortKaonDecay{2.684, 0.692, kPion, kPion};
 constexpr DecayMode kLambdaDecay{7.89, 0.639, kProton, kPion};
 
-/// Highland's 13.6 MeV (1 + 0.038 ln X). The logarithm is that of the whole detector, X = 0.06, so that the
-/// variances of thin slices add up.
-constexpr double kScatteringMomentum = 0.0136 * 0.893;
+/// Of Highland's formula, in GeV.
+constexpr double kScatteringMomentum = 0.0136;
 /// Of a fast particle, in GeV per radiation length.
 constexpr double kEnergyLoss = 0.06;
 
@@ -92,18 +91,18 @@ void decay(const Particle& parent, std::vector<Particle>& products, Random& rand
   products.push_back(productOf(end, mode.second, -charge, boost(parent, mode.second, -1 * momentum)));
 }
 
-void passMaterial(Particle& particle, double thickness, Random& random) {
+void passMaterial(Particle& particle, double thickness, Random& random, double correction) {
   const double mass = particle.species.mass;
   const double momentum = length(particle.momentum);
   const double energy = energyOf(particle.species, momentum);
   const double beta = momentum / energy;
-  const double angle = kScatteringMomentum * math::sqrt(thickness) / (beta * momentum);
+  const double angle = kScatteringMomentum * correction * math::sqrt(thickness) / (beta * momentum);
   const double left = math::max(mass, energy - kEnergyLoss * thickness / (beta * beta));
   particle.momentum = math::sqrt(left * left - mass * mass) * random.deflect(unit(particle.momentum), angle);
 }
 
 double drawFreePath(Species species, Random& random) {
-  if (species == kElectron) return std::numeric_limits<double>::infinity();
+  if (species == kElectron || species == kMuon) return std::numeric_limits<double>::infinity();
   return random.exponential(species == kPhoton ? kConversionLength : kNuclearLength);
 }
 

@@ -5,8 +5,6 @@
 namespace hitstream::generator {
 namespace {
 
-/// Below this, in GeV, a particle stops where it is.
-constexpr double kLowestMomentum = 0.008;
 // A particle is given up after this path in the detector, in cm, or this many crossings and loops.
 constexpr double kLongestPath = 120;
 constexpr int kMostFlights = 40;
@@ -18,8 +16,8 @@ constexpr double kLoopThickness = 0.15;  // radiation lengths
 
 class Transport {
  public:
-  Transport(const Navigator& navigator, std::vector<Particle>& particles, Random& random)
-      : navigator_(navigator), particles_(particles), random_(random) {}
+  Transport(const Navigator& navigator, double field, std::vector<Particle>& particles, Random& random)
+      : navigator_(navigator), field_(field), particles_(particles), random_(random) {}
 
   // The material along each flight acts at the module where that flight ends, behind the sensor.
   void follow(unsigned index, std::vector<Crossing>& crossings) {
@@ -28,7 +26,8 @@ class Transport {
     if (particle.charge == 0 && freePath > kLongestPath) return;
     double path = 0;
     for (int flights = 0; flights < kMostFlights && length(particle.momentum) > kLowestMomentum; ++flights) {
-      const Navigator::Arrival arrival = navigator_.fly(Helix::of(particle), particle.module, kLongestPath - path);
+      const Navigator::Arrival arrival =
+          navigator_.fly(Helix::of(particle, field_), particle.module, kLongestPath - path);
       path += arrival.path;
       move(particle, arrival.helix, arrival.module);
       if (!arrival.module) {
@@ -65,7 +64,7 @@ class Transport {
 
   /// Takes a particle that has left through the side to where it comes in again. Returns false if it does not.
   bool loopBack(Particle& particle, const Helix& helix) {
-    if (particle.charge == 0 || !navigator_.leavesSideways(helix)) return false;
+    if (helix.turnRate == 0 || !navigator_.leavesSideways(helix)) return false;
     const Vector spoke = helix.spoke();
     if (length(spoke) > kLargestLoopRadius || !random_.chance(kLoopSurvival)) return false;
     // The circle is symmetric about its point furthest from the z axis.
@@ -76,15 +75,17 @@ class Transport {
   }
 
   const Navigator& navigator_;
+  double field_;
   std::vector<Particle>& particles_;
   Random& random_;
 };
 
 }  // namespace
 
-std::vector<Crossing> transport(const Navigator& navigator, std::vector<Particle>& particles, Random& random) {
+std::vector<Crossing> transport(const Navigator& navigator, double field, std::vector<Particle>& particles,
+                                Random& random) {
   std::vector<Crossing> crossings;
-  Transport mover(navigator, particles, random);
+  Transport mover(navigator, field, particles, random);
   for (unsigned index = 0; index < particles.size(); ++index) mover.follow(index, crossings);
   return crossings;
 }

@@ -9,7 +9,8 @@
 namespace hitstream::generator {
 
 /// Follows `particles` through the detector, and the secondaries that they make, which are appended to them. Returns
-/// the crossings of the charged ones, by particle and in the order of flight.
-std::vector<Crossing> transport(const Navigator& navigator, std::vector<Particle>& particles, Random& random);
+/// the crossings of the charged ones, by particle and in the order of flight. `field` is as in Helix::of.
+std::vector<Crossing> transport(const Navigator& navigator, double field, std::vector<Particle>& particles,
+                                Random& random);
 
 }  // namespace hitstream::generator

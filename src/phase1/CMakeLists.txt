@@ -1,4 +1,4 @@
 hitstream_layer(phase1
-  SOURCES CablingMap.cpp ExpectedCounts.cpp FedList.cpp Fragment.cpp Framing.cpp Gains.cpp Geometry.cpp
+  SOURCES Alignment.cpp CablingMap.cpp ExpectedCounts.cpp FedList.cpp Fragment.cpp Framing.cpp Gains.cpp Geometry.cpp
     HitReader.cpp HitTable.cpp HitsFile.cpp RawFile.cpp RawIndex.cpp RawReader.cpp
   USES Hitstream::io Hitstream::tracker)

@@ -111,9 +111,9 @@ class PageReader {
   }
 
   void readUnit(const toml::node& node) {
-    const std::string unit = node.value_or(std::string());
-    if (unit != "mm" && unit != "cm" && unit != "m") fail(node, R"('unit' must be "mm", "cm" or "m")");
-    detector_.unit = unit == "mm" ? 0.1 : unit == "cm" ? 1 : 100;
+    const std::optional<double> unit = Detector::unitOf(node.value_or(std::string()));
+    if (!unit) fail(node, R"('unit' must be "mm", "cm" or "m")");
+    detector_.unit = *unit;
   }
 
   void readField(const toml::node& node) {
@@ -252,6 +252,12 @@ std::filesystem::path shippedPages() {
 }
 
 }  // namespace
+
+std::optional<double> Detector::unitOf(std::string_view name) {
+  if (name == "mm") return 0.1;
+  if (name == "cm") return 1;
+  return name == "m" ? std::optional(100.) : std::nullopt;
+}
 
 Detector Detector::parse(std::string_view text, const std::string& name) {
   std::string page;

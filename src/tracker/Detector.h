@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,8 @@ struct Detector {
   static Detector parse(std::string_view text, const std::string& name);
   /// The page of a shipped detector, or else the file itself. Throws InputError for an unknown name.
   static std::filesystem::path locate(const std::filesystem::path& nameOrFile);
+  /// In cm, if `name` is mm, cm or m.
+  static std::optional<double> unitOf(std::string_view name);
 
   struct FieldPoint {
     float z;  ///< cm

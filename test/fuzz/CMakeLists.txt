@@ -60,7 +60,8 @@ file(WRITE ${fuzz_directory}/runs.txt "")
 hitstream_fuzzer(RawFile RUNS 8000 TESTS src/phase1/RawFile.cpp src/phase1/Fragment.cpp src/base/ByteReader.cpp)
 hitstream_fuzzer(RawStream RUNS 300 TESTS src/io/InputStream.cpp src/phase1/RawIndex.cpp src/phase1/RawReader.cpp
   src/io/detail/FramesAhead.cpp USES Hitstream::phase1 hitstream_zstd ZLIB::ZLIB)
-hitstream_fuzzer(SmallFiles RUNS 4000 TESTS src/tracker/BeamSpot.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp)
+hitstream_fuzzer(SmallFiles RUNS 4000
+  TESTS src/tracker/BeamSpot.cpp src/phase1/Alignment.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp)
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
   USES test_chain Hitstream::generator Hitstream::phase1)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fuzz/Fuzz.h"
+#include "hitstream/phase1/Alignment.h"
 #include "hitstream/phase1/ExpectedCounts.h"
 #include "hitstream/phase1/FedFormat.h"
 #include "hitstream/phase1/FedList.h"
@@ -13,7 +14,7 @@ namespace hitstream::test {
 using namespace pixel;
 
 HITSTREAM_FUZZER(input) {
-  const unsigned file = take<std::uint8_t>(input) % 3;
+  const unsigned file = take<std::uint8_t>(input) % 4;
   if (file == 0) {
     const auto [x, y, z] = BeamSpot::read(scratchFile(BeamSpot::kFileName, input)).position;
     require(std::isfinite(x * x + y * y + z * z), "the beam is at a finite distance");
@@ -21,6 +22,20 @@ HITSTREAM_FUZZER(input) {
     const std::vector<unsigned> ids = FedList::read(scratchFile(FedList::kFileName, input)).ids;
     for (const unsigned id : ids) {
       require(id - kFirstFed < kFeds && std::ranges::count(ids, id) == 1, "each FED is a pixel FED, listed once");
+    }
+  } else if (file == 3) {
+    Geometry geometry;
+    ModuleGeometry placed{};
+    placed.axisX.y = placed.axisY.z = placed.axisZ.x = 1;
+    placed.centre.x = 3;
+    placed.originZ = -3;
+    geometry.modules.assign(kModules, placed);
+    geometry.layerStart.back() = kModules;
+    align(geometry, scratchFile("alignment.csv", input));
+    for (const ModuleGeometry& module : geometry.modules) {
+      const auto [x, y, z] = module.axisZ;
+      require(std::abs(x * x + y * y + z * z - 1) < 1e-5 && std::abs(module.centre.x - 3) < 3,
+              "a module moves rigidly, and not far");
     }
   } else {
     const auto events = take<std::uint8_t>(input);

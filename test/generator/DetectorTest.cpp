@@ -5,6 +5,7 @@
 
 #include "hitstream/generator/EventGenerator.h"
 #include "hitstream/generator/NominalDetector.h"
+#include "hitstream/phase1/Alignment.h"
 #include "hitstream/phase1/Fragment.h"
 #include "hitstream/phase1/RawFile.h"
 #include "support/Catch.h"
@@ -156,6 +157,37 @@ TEST_CASE("masked ROCs, unlisted FEDs and dead columns stay dark") {
   }
   CHECK(litIn(damaged, 12) > 0);
   checkRoundTrip(simulator);
+}
+
+TEST_CASE("an alignment moves layers about the beam line, and then modules about their centres") {
+  const pixel::Geometry before = nominal().geometry;
+  const TemporaryDirectory directory;
+  const auto aligned = [&](const std::string& table) {
+    writeText(directory / "moves.csv", table);
+    pixel::Geometry geometry = before;
+    pixel::align(geometry, directory / "moves.csv");
+    return geometry;
+  };
+  const pixel::Geometry after = aligned("module,layer,dx,dz,rz\n100,,0.02,,-0.03\n,1,0,0.5,0.1\n,4,0,-0.25,0\n");
+  for (const unsigned i : {95, 96, 100, 319, 320}) {
+    const pixel::ModuleGeometry& module = after.modules[i];
+    const double moved = i >= 96 && i < 320 ? 1 : 0;
+    const double own = i == 100 ? 1 : 0;
+    const Vector centre =
+        turn(widen(before.modules[i].centre), math::sinCos(0.1 * moved)) + Vector{0.02 * own, 0, 0.5 * moved};
+    const Vector axis = turn(widen(before.modules[i].axisX), math::sinCos(0.1 * moved - 0.03 * own));
+    CHECK(length(widen(module.centre) - centre) < 1e-5);
+    CHECK(length(widen(module.axisX) - axis) < 1e-6);
+    CHECK(module.x.origin == Approx(-dot(centre, axis)).margin(1e-5));
+  }
+  CHECK(after.ladders[12].highestZ == Approx(before.ladders[12].highestZ + 0.5));
+  CHECK(after.positiveDiskZ == Approx(before.positiveDiskZ - 0.25));
+
+  CHECK_THROWS_WITH(aligned("module,dx\n7,50\n"), says("line 2") && says("another unit"));
+  CHECK_THROWS_WITH(aligned("module,dx\n7,0\n7,0.1\n"), says("module 7 is already moved in line 2"));
+  CHECK_THROWS_WITH(aligned("module,layer,dx\n7,0,0\n"), says("either a module or a layer"));
+  CHECK_THROWS_WITH(aligned("module,shift\n7,0.1\n"), says("no column 'shift'"));
+  CHECK_THROWS_WITH(aligned("layer,dx\n10,0.1\n"), says("line 2"));
 }
 
 TEST_CASE("a detector that cannot be simulated is refused") {

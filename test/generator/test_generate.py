@@ -5,12 +5,14 @@ import hashlib
 import resource
 import shutil
 import signal
+import statistics
 import struct
 from collections import defaultdict
 
 import pytest
 
 from places import BUILD, ROOT, run, shared_data
+from programs import serial
 
 SAMPLE = BUILD / "share" / "hitstream" / "sample"
 CONDITIONS = {"beamspot.bin", "cablingMap.bin", "cpefast.bin", "fedIds.bin", "gain.bin"}
@@ -109,6 +111,35 @@ def test_truth_is_consistent(tmp_path, pileup, fewest, most):
             assert particle["n_layers"] > 0
 
 
+def test_faults_change_the_events_but_not_the_conditions(tmp_path):
+    (tmp_path / "moves.csv").write_text("layer,dz\n3,0.1\n")
+    faults = ["--deadModules", "0-95,100", "--alignment", tmp_path / "moves.csv", "--pileup", 30]
+    faults += ["--beamShift", "0.2,0,1", "--beamTilt", "0,0.01", "--beamLength", 12]
+    sound, faulty = quick(tmp_path / "sound"), make(tmp_path / "faulty", "--events", 2, "--noExpected", *faults)
+    assert {name for name, digest in checksums(sound).items() if checksums(faulty)[name] == digest} == CONDITIONS
+    modules = {crossing["module"] for crossing in table(faulty / "truth_crossings.csv")}
+    assert set(range(110)) - modules == {*range(96), 100}
+    vertices = table(faulty / "truth_vertices.csv")
+    assert statistics.stdev(vertex["z"] for vertex in vertices) == pytest.approx(12, rel=0.3)
+    for vertex in vertices:
+        assert (vertex["x"], vertex["y"]) == pytest.approx((0.2, 0.01 * (vertex["z"] - 1)), abs=0.01)
+
+
+def test_the_alignment_of_the_generator_restores_the_tracks(tmp_path):
+    moves = tmp_path / "moves.csv"
+    moves.write_text(
+        "layer,module,dx,dz,rx,rz\n1,,0.05,0.1,0,0.01\n" + "".join(f",{m},0,0.05,0.01,0\n" for m in range(96))
+    )
+    data = make(tmp_path / "data", "--events", 1, "--pileup", 20, "--noExpected", "--alignment", moves)
+
+    def good_tracks(*arguments):
+        serial("--data", data, "--csv", tmp_path, *arguments)
+        tracks = table(tmp_path / "tracks.csv")
+        return sum(t["quality"] == 2 and t["n_hits"] > 3 and t["chi2"] < 2 and abs(t["eta"]) < 1.3 for t in tracks)
+
+    assert good_tracks("--set", f"geometry.alignment={moves}") > 60 > 10 * good_tracks()
+
+
 def test_existing_data_are_replaced_only_on_request(tmp_path):
     quick(tmp_path)
     (tmp_path / "notes.txt").write_text("mine")
@@ -155,6 +186,12 @@ def test_failed_write_leaves_the_earlier_data(tmp_path):
         ("--threads", "-2"),
         ("--threads", "100000"),
         ("--conditions", ""),
+        ("--field", "nan"),
+        ("--pt", "1"),
+        ("--beamShift", "1,2"),
+        ("--beamTilt", "1,0"),
+        ("--deadModules", "1856"),
+        ("--deadModules", "layer1"),
         ("--expectedFrom", "counts.csv"),
     ],
 )

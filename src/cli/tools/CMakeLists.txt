@@ -16,6 +16,9 @@ hitstream_program(hitstream
     compare/Results.cpp
     compare/Tracks.cpp
     compare/Vertices.cpp
+    detector/Beam.cpp
+    detector/Command.cpp
+    detector/Survey.cpp
     inspect/Command.cpp
     inspect/DataDirectory.cpp
     inspect/ResultFile.cpp

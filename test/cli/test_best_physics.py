@@ -5,7 +5,8 @@ import pytest
 
 from hitstream.reporting.figures import Sample, figures_of
 from hitstream.reporting.matching import match
-from hitstream.reporting.tables import read_result, read_truth
+from hitstream.reporting.tables import read_result
+from hitstream.reporting.truth import read_truth
 from places import shared_data
 from programs import HITSTREAM, SAMPLE, serial, succeed
 

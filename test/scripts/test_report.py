@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 from hitstream.reporting import display, matching
+from hitstream.reporting.detector import detector_of
 from hitstream.reporting.figures import Sample, figures_of, width
-from hitstream.reporting.tables import RESULT_COLUMNS, ReportError, read_result, read_truth
+from hitstream.reporting.tables import RESULT_COLUMNS, ReportError, read_result
+from hitstream.reporting.truth import read_truth
 from places import SCRIPTS, run
 from programs import SAMPLE, serial
 
@@ -204,7 +206,8 @@ def test_generated_events_make_sense(tmp_path):
     # The drawn helices end on their last hits.
     result = read_result(path, 1)
     tracks, hits = result.tracks, result.hits
-    ends = np.array(display.helices(tracks, display.path_lengths(tracks, hits)))[:, :, -1]
+    detector = detector_of(result)
+    ends = np.array(display.helices(tracks, detector, display.path_lengths(result, detector)))[:, :, -1]
     last = [tracks[f"hit{count - 1}"][i] for i, count in enumerate(tracks["n_hits"])]
     assert np.median(np.linalg.norm(ends - [hits[axis][last] for axis in "xyz"], axis=0)) < 0.1
 

@@ -1,6 +1,6 @@
 """Turns one result file, or several side by side, into one self-contained HTML page.
 
-Efficiencies, fake rates, resolutions and pulls need generated events, and results that were written with --keep hits.
+Efficiencies, fake rates, resolutions and pulls need the generator's truth or TrackML's; with raw data also --keep hits.
 
 examples:
   scripts/report.py results.h5
@@ -13,12 +13,15 @@ import math
 from pathlib import Path
 from typing import NoReturn
 
+from hitstream.reporting import trackml, truth
 from hitstream.reporting.charts import COLOURS
+from hitstream.reporting.detector import detector_of
 from hitstream.reporting.figures import Sample, figures_of
-from hitstream.reporting.matching import match
+from hitstream.reporting.matching import Matches, match
 from hitstream.reporting.page import Groups, render
 from hitstream.reporting.sections import sections_of
-from hitstream.reporting.tables import ReportError, Result, Truth, has_truth, read_result, read_truth
+from hitstream.reporting.tables import ReportError, Result, read_result
+from hitstream.reporting.truth import Truth
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,7 +44,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE.h5", help="what --output of cuda or serial wrote")
     parser.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="the page (default report.html)")
     parser.add_argument("--labels", metavar="A,B", help="a name for each file (default: the file's own)")
-    parser.add_argument("--truth", type=Path, metavar="DIR", help="the truth tables (default: each job's --data)")
+    parser.add_argument("--truth", type=Path, metavar="DIR", help="the truth (default: beside each job's input)")
     parser.add_argument("--event", type=event_number, metavar="N", help="the event to draw (default: the first)")
     parser.add_argument("--maxEvents", type=count, metavar="N", help="use only the first N events of each file")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the table of figures, for scripts")
@@ -65,20 +68,35 @@ def labels_of(files: list[Path], given: str | None) -> list[str]:
     return labels
 
 
+def match_to_truth(result: Result, directory: Path | None, known: dict[tuple[Path, bytes], Truth]) -> Matches | None:
+    """None if no directory is given, and no truth lies beside the job's input."""
+    tables = result.module("source").get("file", []) if not result.events["digis"].any() else []
+    beside = [Path(file).parent for file in ([tables] if isinstance(tables, str) else tables)[:1]] + [result.data]
+    source = directory or next((at for at in beside if at and (truth.holds_truth(at) or trackml.holds_truth(at))), None)
+    if source is None:
+        return None
+    key = (source, result.events["event"].tobytes())
+    if key not in known:
+        read = trackml.read_truth if trackml.holds_truth(source) else truth.read_truth
+        known[key] = read(source, result.events["event"])
+    return match(result, known[key])
+
+
 def make_sample(label: str, result: Result, directory: Path | None, known: dict[tuple[Path, bytes], Truth]) -> Sample:
-    """A truth that was asked for must fit. One that merely lies beside the data is left out, with a note, if not."""
-    source = directory or result.data
-    if source is None or not (directory or has_truth(source)):
-        return Sample(label, result, None, [*result.notes, "Its data come with no truth; --truth names a directory."])
+    """A truth that was asked for must fit. One that merely lies beside the input is left out, with a note, if not."""
+    matches, detector, notes = None, None, list(result.notes)
     try:
-        key = (source, result.events["event"].tobytes())
-        if key not in known:
-            known[key] = read_truth(source, result.events["event"])
-        return Sample(label, result, match(result, known[key]), result.notes)
+        if (matches := match_to_truth(result, directory, known)) is None:
+            notes.append("Its data come with no truth; --truth names a directory.")
     except ReportError as error:
         if directory:
             raise
-        return Sample(label, result, None, [*result.notes, f"The truth is not used: {error}."])
+        notes.append(f"The truth is not used: {error}.")
+    try:
+        detector = detector_of(result)
+    except ReportError as error:
+        notes.append(f"Its detector is not drawn: {error}.")
+    return Sample(label, result, matches, notes, detector)
 
 
 def as_json(samples: list[Sample], figures: list[Groups]) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitstream.reporting.matching import NONE, Matches, best_of_each
+from hitstream.reporting.detector import Detector
+from hitstream.reporting.matching import Matches, best_of_each
 from hitstream.reporting.tables import Array, Result, row_of, take
+from hitstream.reporting.truth import NONE
 
 # The particles that the tracking is made for: GeV, and the acceptance of the detector.
 MIN_PT = 0.9
@@ -14,6 +16,7 @@ MAX_ETA = 2.5
 CENTRAL_ETA = 1
 # Below this a particle does not reach the default vertex finder, in GeV.
 SOFT_PT = 0.5
+FEWEST_HITS = 3
 MICROMETRES_PER_CM = 1e4
 # One standard deviation on either side of a Gaussian's mean, in per cent.
 ONE_SIGMA = (15.865, 84.135)
@@ -28,6 +31,7 @@ class Sample:
     result: Result
     matches: Matches | None
     notes: list[str]
+    detector: Detector | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,14 @@ def width(values: Array) -> float:
 def primaries(matches: Matches, min_pt: float = 0, max_eta: float = math.inf) -> Array:
     particles = matches.truth.particles
     return np.asarray((particles["primary"] == 1) & (particles["pt"] > min_pt) & (np.abs(particles["eta"]) < max_eta))
+
+
+def displacements(matches: Matches) -> tuple[Array, Array]:
+    """For the particles that left enough hits, secondaries too: the distance from the beam, and if it has a track."""
+    particles, traces = matches.truth.particles, matches.truth.traces
+    hits = np.bincount(row_of(particles, traces["event"], traces["particle"]), minlength=len(particles["pt"]))
+    rows = (hits >= FEWEST_HITS) & (particles["pt"] > MIN_PT) & (np.abs(particles["eta"]) < MAX_ETA)
+    return np.abs(particles["tip"][rows]), matches.particle_found[rows]
 
 
 def residuals(result: Result, matches: Matches) -> Residuals:

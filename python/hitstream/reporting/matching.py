@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitstream.reporting.tables import HIT_COLUMNS, Array, ReportError, Result, Table, Truth, expand, row_of
+from hitstream.reporting.tables import Array, ReportError, Result, expand, row_of
+from hitstream.reporting.truth import NONE, Truth
 
-NONE = -1
 MODULES = 1856
 # In cm.
 PITCH = {"x": 0.01, "y": 0.015}
@@ -16,6 +16,8 @@ LEAST_TRACKS_OF_A_COLLISION = 2
 MAX_VERTEX_DISTANCE = 0.1
 # Below this share of hits with a particle, the truth is that of other events.
 LEAST_EXPLAINED_HITS = 0.5
+# Likewise of tracks, if there are so many. An id finds a particle in any truth.
+LEAST_TRUE_TRACKS, TRACKS_TO_TELL = 0.02, 50
 # Bounds the memory of the pairs of hits and crossings.
 HITS_AT_ONCE = 100_000
 
@@ -64,9 +66,13 @@ def flags(size: int, rows: Array) -> Array:
     return result
 
 
-def match_hits(hits: Table, rows: Array, truth: Truth) -> tuple[Array, Array]:
-    """The pairs of one of these hits and a particle that crossed within a pixel of its cluster, in order."""
-    crossings = truth.crossings
+def match_by_place(result: Result, truth: Truth) -> tuple[Array, Array]:
+    """The pairs of a row of track_hits and a particle that crossed within a pixel of its cluster."""
+    hits, crossings = result.hits, truth.traces
+    if hits is None:
+        raise ReportError(f"{result.path}: matching to the truth needs the hits; write it with --keep hits")
+    listed = row_of(hits, result.tracks["event"][result.track_hits["track"]], result.track_hits["hit"])
+    rows = np.unique(listed)
     places = crossings["event"] * MODULES + crossings["module"]
     order = np.argsort(places, kind="stable")
     places = places[order]
@@ -79,25 +85,39 @@ def match_hits(hits: Table, rows: Array, truth: Truth) -> tuple[Array, Array]:
             near = np.abs(hits[f"{axis}_local"][hit] - crossings[f"{axis}_local"][crossing]) < reach
             hit, crossing = hit[near], crossing[near]
         pairs.append([hit, row_of(truth.particles, crossings["event"][crossing], crossings["particle"][crossing])])
-    return count_pairs(*np.concatenate(pairs, axis=1))[:2]
-
-
-def match_tracks(result: Result, hits: Table, truth: Truth) -> Array:
-    tracks = result.tracks
-    numbers = np.stack([tracks[name] for name in HIT_COLUMNS], axis=1)
-    track, place = np.nonzero(numbers >= 0)
-    track_hits = row_of(hits, tracks["event"][track], numbers[track, place])
-    used = np.unique(track_hits)
-    hit, particle = match_hits(hits, used, truth)
-    if len(np.unique(hit)) < LEAST_EXPLAINED_HITS * len(used):
+    hit, particle, _ = count_pairs(*np.concatenate(pairs, axis=1))
+    if len(np.unique(hit)) < LEAST_EXPLAINED_HITS * len(rows):
         raise ReportError(f"{result.path}: most of its hits are far from any particle, so the truth is of other events")
+    i, j = join(listed, hit)
+    return i, particle[j]
 
-    i, j = join(track_hits, hit)
-    track, particle, shared = count_pairs(track[i], particle[j])
+
+def match_by_id(result: Result, truth: Truth) -> tuple[Array, Array]:
+    """The pairs of a row of track_hits and the particle that has its hit_id."""
+    listed, traces = result.track_hits, truth.traces
+    if "hit_id" not in listed:
+        raise ReportError(f"{result.path}: matching to this truth needs the table track_hits, of the general job")
+    events = np.unique(np.append(result.tracks["event"][listed["track"]], traces["event"]), return_inverse=True)[1]
+    ids = np.unique(np.append(listed["hit_id"], traces["hit_id"]), return_inverse=True)[1]
+    own, known = np.split(events * len(ids) + ids, [len(listed["track"])])
+    order = np.argsort(known, kind="stable")
+    i, j = join(own, known[order])
+    return i, row_of(truth.particles, traces["event"], traces["particle"])[order[j]]
+
+
+def match_tracks(result: Result, truth: Truth) -> Array:
+    tracks = result.track_hits["track"]
+    by_id = "hit_id" in truth.traces
+    listed, particle = (match_by_id if by_id else match_by_place)(result, truth)
+    track, particle, shared = count_pairs(tracks[listed], particle)
     best = best_of_each(track, shared)
-    best = best[shared[best] >= LEAST_SHARE_OF_HITS * tracks["n_hits"][track[best]]]
-    particles = np.full(len(numbers), NONE)
+    best = best[shared[best] >= LEAST_SHARE_OF_HITS * np.bincount(tracks)[track[best]]]
+    particles = np.full(len(result.tracks["pt"]), NONE)
     particles[track[best]] = particle[best]
+    if by_id and len(particles) >= TRACKS_TO_TELL and len(best) < LEAST_TRUE_TRACKS * len(particles):
+        raise ReportError(
+            f"{result.path}: hardly a track has the hits of one particle, so the truth is of other events"
+        )
     return particles
 
 
@@ -126,9 +146,7 @@ def match_vertices(result: Result, truth: Truth, particle: Array) -> tuple[Array
 
 
 def match(result: Result, truth: Truth) -> Matches:
-    if result.hits is None:
-        raise ReportError(f"{result.path}: matching to the truth needs the hits; write it with --keep hits")
-    particle = match_tracks(result, result.hits, truth)
+    particle = match_tracks(result, truth)
     first = best_of_each(particle, result.tracks["n_hits"].astype(np.int64))
     collision, split, merged = match_vertices(result, truth, particle)
     return Matches(

@@ -11,13 +11,17 @@ from hitstream.reporting import figures
 from hitstream.reporting.charts import Axis, Picture, histogram, linear, logarithmic, rates, whole_numbers, widths
 from hitstream.reporting.display import KEY, draw_event
 from hitstream.reporting.figures import MAX_ETA, MIN_PT, PARAMETERS, Sample
-from hitstream.reporting.matching import LEAST_SHARE_OF_HITS, NONE, Matches
+from hitstream.reporting.matching import LEAST_SHARE_OF_HITS, Matches
+from hitstream.reporting.occupancy import OCCUPANCY_KEY, count_hits, draw_occupancy
 from hitstream.reporting.tables import Array, Result
+from hitstream.reporting.truth import NONE
 
 Item = TypeVar("Item")
 
-PT = logarithmic("pT (GeV)", 0.3, 30, 18)
-ETA = linear("η", -3, 3, 24)
+PT = logarithmic("pT (GeV)", 0.1, 30, 22)
+ETA = linear("η", -4, 4, 32)
+PHI = linear("φ", -math.pi, math.pi, 32)
+TIP = logarithmic("distance from the beam (cm)", 1e-4, 10, 20)
 PULL = linear("residual / error", -5, 5, 40)
 
 
@@ -52,7 +56,7 @@ def distributions(samples: list[Sample]) -> Section:
             chart("Hits of a track", "tracks", "n_hits", "hits"),
             chart("Track pT", "tracks", "pt", PT),
             chart("Track η", "tracks", "eta", ETA),
-            chart("Track φ", "tracks", "phi", linear("φ", -math.pi, math.pi, 32)),
+            chart("Track φ", "tracks", "phi", PHI),
             chart("Track χ²", "tracks", "chi2", logarithmic("χ² / ndof", 0.01, 100, 32)),
             chart("Track tip", "tracks", "tip", linear("tip (cm)", -0.2, 0.2, 40)),
             chart("Track zip", "tracks", "zip", linear("zip (cm)", -15, 15, 30)),
@@ -63,15 +67,18 @@ def distributions(samples: list[Sample]) -> Section:
 
 
 def tracking(samples: list[Sample]) -> Section:
-    def charts(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> list[Picture]:
-        def efficiency(_: Result, matches: Matches) -> tuple[Array, Array]:
+    def efficiency(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> Picture:
+        def found(_: Result, matches: Matches) -> tuple[Array, Array]:
             rows = figures.primaries(matches, min_pt, max_eta)
             return matches.truth.particles[column][rows], matches.particle_found[rows]
 
+        return rates(f"Efficiency against {symbol}", axis, with_truth(samples, found))
+
+    def charts(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> list[Picture]:
         fakes = with_truth(samples, lambda result, matches: (result.tracks[column], matches.particle == NONE))
         duplicates = with_truth(samples, lambda result, matches: (result.tracks[column], matches.duplicate))
         return [
-            rates(f"Efficiency against {symbol}", axis, with_truth(samples, efficiency)),
+            efficiency(column, symbol, axis, min_pt, max_eta),
             rates(f"Fake rate against {symbol}", axis, fakes),
             rates(f"Duplicate rate against {symbol}", axis, duplicates),
         ]
@@ -79,8 +86,14 @@ def tracking(samples: list[Sample]) -> Section:
     return Section(
         "Efficiency, fakes and duplicates",
         f"A track is true if {LEAST_SHARE_OF_HITS:.0%} or more of its hits come from one particle. Efficiency is that "
-        f"for the primaries of all collisions: with |η| < {MAX_ETA} against pT, and with pT > {MIN_PT} GeV against η.",
-        charts("pt", "pT", PT, 0, MAX_ETA) + charts("eta", "η", ETA, MIN_PT, math.inf),
+        f"for the primaries of all collisions with |η| < {MAX_ETA} and pT > {MIN_PT} GeV, without the cut on what is "
+        f"plotted. Against displacement it is for all such particles with {figures.FEWEST_HITS} or more hits.",
+        [
+            *charts("pt", "pT", PT, 0, MAX_ETA),
+            *charts("eta", "η", ETA, MIN_PT, math.inf),
+            efficiency("phi", "φ", PHI, MIN_PT, MAX_ETA),
+            rates("Efficiency against displacement", TIP, with_truth(samples, lambda _, m: figures.displacements(m))),
+        ],
     )
 
 
@@ -135,8 +148,17 @@ def vertexing(samples: list[Sample]) -> Section:
 
 def sections_of(samples: list[Sample], event: int | None) -> list[Section]:
     """`event` is the one to draw; None is the first of each sample."""
-    displays = [draw_event(each, int(each.result.events["event"][0]) if event is None else event) for each in samples]
+    displays, maps = [], []
+    for each in samples:
+        if each.detector is None:
+            continue
+        displays.append(
+            draw_event(each, each.detector, int(each.result.events["event"][0]) if event is None else event)
+        )
+        if each.result.hits is not None and (counts := count_hits(each.result.hits, each.detector)):
+            maps.append(draw_occupancy(each.label, counts))
     sections = [Section("Event display", KEY, displays, wide=True)]
     if any(sample.matches for sample in samples):
         sections += [tracking(samples), *fit(samples), vertexing(samples)]
-    return [*sections, distributions(samples)]
+    sections += [distributions(samples), Section("Modules", OCCUPANCY_KEY, maps, wide=True)]
+    return [section for section in sections if section.pictures]

@@ -1,6 +1,6 @@
-"""Reads result files and truth tables into columns."""
+"""Reads result files into columns."""
 
-import warnings
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,12 +27,8 @@ RESULT_COLUMNS = {
     "vertices": ["event", "z", "weight", "ndof", "sum_pt2"],
     "hits": ["event", "module", "x_local", "y_local", "x", "y", "z", "size_x", "size_y"],
 }
-TRUTH_COLUMNS = {
-    "vertices": ["event", "z", "signal"],
-    "particles": ["event", "vertex", "signal", "primary", "charge", "pt", "eta", "phi", "tip", "zip"],
-    "crossings": ["event", "particle", "module", "x_local", "y_local"],
-}
-WHOLE_NUMBERS = {"event", "vertex", "signal", "primary", "particle", "module"}
+# Columns of the hits that only some files have.
+HIT_LABELS = ["layer", "module_id"]
 
 
 class ReportError(Exception):
@@ -51,13 +47,15 @@ class Result:
     tracks: Table
     vertices: Table
     hits: Table | None
+    # For each hit of each track, from the inside outwards: the track's row, the hit's number, and any hit_id.
+    track_hits: Table
 
-
-@dataclass(frozen=True)
-class Truth:
-    vertices: Table
-    particles: Table
-    crossings: Table
+    def module(self, label: str) -> dict[str, Any]:
+        """The parameters of a module of the job; none if it has no such module."""
+        try:
+            return dict(tomllib.loads(self.job).get(label, {}))
+        except tomllib.TOMLDecodeError:
+            return {}
 
 
 def take(table: Table, rows: Array) -> Table:
@@ -118,19 +116,19 @@ def _read_result(path: Path, file: Any, max_events: int | None) -> Result:
     if file.attrs.get("interrupted", 0):
         notes.append("The job was interrupted.")
 
-    def read(name: str, counts: Array) -> Table:
-        group = file[name]
-        if len(group["event"]) != counts.sum():
-            raise ValueError(f"the events count {counts.sum()} {name}, but there are {len(group['event'])}")
+    def rows_of(name: str, counts: Array) -> Table:
+        counts = counts.astype(np.int64)
+        if (size := len(file[name]["event"])) != counts.sum():
+            raise ValueError(f"the events count {counts.sum()} {name}, but there are {size}")
         rows = expand((np.cumsum(counts) - counts)[chosen], counts[chosen])
-        numbers = np.repeat(events["event"][chosen], counts[chosen])
-        end = int(rows.max(initial=-1)) + 1
-        if name == "tracks":
-            loose = group["quality"][:end][rows] >= LOOSE
-            rows, numbers = rows[loose], numbers[loose]
-        return {column: group[column][:end][rows] for column in RESULT_COLUMNS[name]} | {"event": numbers}
+        return {"row": rows, "event": np.repeat(events["event"][chosen], counts[chosen])}
 
-    counts = {name: events[name].astype(np.int64) for name in ("tracks", "vertices", "clusters")}
+    def read(name: str, rows: Table) -> Table:
+        labels = [label for label in HIT_LABELS if label in file[name]]
+        return _read_rows(file[name], RESULT_COLUMNS[name] + labels, rows["row"]) | rows
+
+    tracks = rows_of("tracks", events["tracks"])
+    tracks = read("tracks", take(tracks, _read_rows(file["tracks"], ["quality"], tracks["row"])["quality"] >= LOOSE))
     data = _text(file, "data")
     return Result(
         path,
@@ -138,52 +136,31 @@ def _read_result(path: Path, file: Any, max_events: int | None) -> Result:
         Path(data) if data else None,
         notes,
         take(events, chosen),
-        read("tracks", counts["tracks"]),
-        read("vertices", counts["vertices"]),
-        read("hits", counts["clusters"]) if "hits" in file else None,
+        tracks,
+        read("vertices", rows_of("vertices", events["vertices"])),
+        read("hits", rows_of("hits", events["clusters"])) if "hits" in file else None,
+        _read_track_hits(file, tracks),
     )
+
+
+def _read_rows(group: Any, columns: list[str], rows: Array) -> Table:
+    end = int(rows.max(initial=-1)) + 1
+    return {column: group[column][:end][rows] for column in columns}
+
+
+def _read_track_hits(file: Any, tracks: Table) -> Table:
+    if "track_hits" not in file:
+        numbers = np.stack([tracks[name] for name in HIT_COLUMNS], axis=1)
+        track, place = np.nonzero(numbers >= 0)
+        return {"track": track, "hit": numbers[track, place]}
+    counts = file["tracks"]["n_hits"][:].astype(np.int64)
+    if (size := len(file["track_hits"]["hit"])) != counts.sum():
+        raise ValueError(f"the tracks count {counts.sum()} hits, but track_hits has {size}")
+    own = counts[tracks["row"]]
+    rows = expand((np.cumsum(counts) - counts)[tracks["row"]], own)
+    return _read_rows(file["track_hits"], ["hit", "hit_id"], rows) | {"track": np.repeat(np.arange(len(own)), own)}
 
 
 def expand(starts: Array, counts: Array) -> Array:
     """The ranges with these starts and lengths, one after the other."""
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts))
-
-
-def has_truth(directory: Path) -> bool:
-    return (directory / "truth_particles.csv").is_file()
-
-
-def read_truth(directory: Path, events: Array) -> Truth:
-    """The truth of these events."""
-    tables = {}
-    for name, columns in TRUTH_COLUMNS.items():
-        table = _read_csv(directory / f"truth_{name}.csv", columns)
-        rows = np.flatnonzero(np.isin(table["event"], events))
-        tables[name] = take(table, rows[np.argsort(table["event"][rows], kind="stable")])
-    truth = Truth(**tables)
-    if len(missing := np.setdiff1d(events, truth.vertices["event"])):
-        raise ReportError(f"{directory}: there is no truth for event {missing[0]}")
-    _check_numbers(directory / "truth_particles.csv", truth.particles, "vertex", truth.vertices)
-    _check_numbers(directory / "truth_crossings.csv", truth.crossings, "particle", truth.particles)
-    return truth
-
-
-def _check_numbers(path: Path, table: Table, column: str, target: Table) -> None:
-    event, number = table["event"], table[column]
-    wrong = (number < 0) | (row_of(target, event, number) >= np.searchsorted(target["event"], event, "right"))
-    if wrong.any():
-        raise ReportError(f"{path}: event {event[wrong][0]} has no {column} {number[wrong][0]}")
-
-
-def _read_csv(path: Path, columns: list[str]) -> Table:
-    try:
-        with path.open(encoding="utf-8-sig") as file, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "loadtxt: input contained no data")
-            header = file.readline().strip().split(",")
-            if missing := [name for name in columns if name not in header]:
-                raise ReportError(f"{path}: it has no column '{missing[0]}'")
-            types = [(name, np.int64 if name in WHOLE_NUMBERS else np.float32) for name in columns]
-            rows = np.loadtxt(file, types, delimiter=",", usecols=[header.index(name) for name in columns], ndmin=1)
-    except (OSError, ValueError) as error:
-        raise ReportError(f"{path}: {error.strerror if isinstance(error, OSError) else error}") from error
-    return {name: rows[name] for name in columns}

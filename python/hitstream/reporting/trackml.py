@@ -1,0 +1,73 @@
+"""Reads the truth of the TrackML challenge, which has files for each event, in mm."""
+
+from pathlib import Path
+
+import numpy as np
+
+from hitstream.reporting.detector import GEV_PER_TESLA_CM
+from hitstream.reporting.tables import Array, ReportError, Table, take
+from hitstream.reporting.truth import Truth, read_csv
+
+CM_PER_MM = 0.1
+TESLA = 2
+# The fields of a particle's id. The first collision is the hard scatter.
+COLLISION_SHIFT, GENERATION_SHIFT, GENERATION_MASK = 52, 24, 0xFFF
+SIGNAL = 1
+# The challenge's first generation includes decay products. A primary is born within this many cm of the beam.
+FARTHEST_BIRTH = 0.1
+
+
+def holds_truth(directory: Path) -> bool:
+    return any(directory.glob("event*-particles.csv*"))
+
+
+def read_truth(directory: Path, events: Array) -> Truth:
+    """The truth of these events."""
+    parts = [_read_event(directory, int(event)) for event in np.sort(events)]
+    return Truth(
+        *({name: np.concatenate([t[name] for t in same]) for name in same[0]} for same in zip(*parts, strict=True))
+    )
+
+
+def _find(directory: Path, event: int, *kinds: str) -> Path:
+    paths = [directory / f"event{event:09d}-{kind}.csv{packed}" for kind in kinds for packed in ("", ".gz")]
+    if path := next(filter(Path.is_file, paths), None):
+        return path
+    raise ReportError(f"{directory}: there is no truth for event {event}, in {paths[0].name}")
+
+
+def _read_event(directory: Path, event: int) -> list[Table]:
+    given = read_csv(_find(directory, event, "particles"), ["particle_id", "vx", "vy", "vz", "px", "py", "pz", "q"])
+    ids, rows = np.unique(given["particle_id"], return_index=True)
+    given = take(given, rows)
+    x, y, z = (CM_PER_MM * given[name].astype(float) for name in ("vx", "vy", "vz"))
+    primary = (ids >> GENERATION_SHIFT & GENERATION_MASK == 0) & (np.hypot(x, y) < FARTHEST_BIRTH)
+    collisions, vertex = np.unique(ids >> COLLISION_SHIFT, return_inverse=True)
+    members = [own & primary if (own & primary).any() else own for own in (vertex == v for v in range(len(collisions)))]
+    vertices = {"z": np.array([np.median(z[own]) for own in members]), "signal": collisions == SIGNAL}
+    particles = {"vertex": vertex, "signal": vertices["signal"][vertex], "primary": primary} | _perigees(given, x, y, z)
+
+    hits = read_csv(_find(directory, event, "truth", "pixeltruth"), ["hit_id", "particle_id"])
+    hits = take(hits, np.isin(hits["particle_id"], ids))
+    traces = {"hit_id": hits["hit_id"], "particle": np.searchsorted(ids, hits["particle_id"])}
+    return [t | {"event": np.full(len(next(iter(t.values()))), event)} for t in (vertices, particles, traces)]
+
+
+def _perigees(given: Table, x: Array, y: Array, z: Array) -> Table:
+    px, py, charge = given["px"].astype(float), given["py"].astype(float), np.where(given["q"] < 0, -1, 1)
+    pt = np.maximum(np.hypot(px, py), np.finfo(np.float32).tiny)
+    radius = pt / (GEV_PER_TESLA_CM * TESLA)
+    # A positive particle turns clockwise, about a centre on its right.
+    centre_x, centre_y = x + charge * radius * py / pt, y - charge * radius * px / pt
+    phi = np.arctan2(charge * centre_x, -charge * centre_y)
+    turn = (phi - np.arctan2(py, px) + np.pi) % (2 * np.pi) - np.pi
+    slope = given["pz"] / pt
+    tip = charge * (np.hypot(centre_x, centre_y) - radius)
+    return {
+        "charge": charge,
+        "pt": pt,
+        "eta": np.arcsinh(slope),
+        "phi": phi,
+        "tip": tip,
+        "zip": z - charge * radius * turn * slope,
+    }

@@ -1,4 +1,4 @@
-foreach(plugin source conditions raw-to-cluster rechit ntuplet vertex refinement transfer validation output hdf5 hits-source)
+foreach(plugin source conditions raw-to-cluster rechit ntuplet general vertex refinement transfer validation output hdf5 hits-source)
   add_subdirectory(${plugin})
 endforeach()
 add_subdirectory(filter)

@@ -32,7 +32,7 @@ class PageReader {
   explicit PageReader(std::string name) : name_(std::move(name)) {}
 
   Detector read(const toml::table& page) {
-    onlyKeys(page, "the page", {"name", "unit", "field", "beam", "cylinders", "discs", "layers"});
+    onlyKeys(page, "the page", {"name", "unit", "field", "minPt", "beam", "cylinders", "discs", "layers"});
     detector_.name = std::filesystem::path(name_).stem();
     if (const toml::node* name = page.get("name")) {
       if (!name->is_string()) fail(*name, "'name' must be a string");
@@ -40,6 +40,7 @@ class PageReader {
     }
     readUnit(needed(page, "unit", R"(as in unit = "mm")"));
     readField(needed(page, "field", "in tesla, as in field = 2.0"));
+    if (const toml::node* minPt = page.get("minPt")) detector_.minPt = number(*minPt, "minPt", 0.01, 1e4);
     readBeam(tableAt(page, "beam"));
     const toml::table& cylinders = tableAt(page, "cylinders");
     const toml::table& discs = tableAt(page, "discs");

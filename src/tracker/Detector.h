@@ -84,6 +84,8 @@ struct Detector {
   /// At least one, by rising z.
   std::vector<FieldPoint> field;
   BeamSpot beam{};
+  /// The least pT that is looked for, in GeV, unless a job says otherwise.
+  float minPt = 0.15F;
 };
 
 }  // namespace hitstream::pixel

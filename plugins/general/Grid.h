@@ -1,0 +1,141 @@
+#pragma once
+
+// An event's hits, sorted into cells of azimuth and height on each layer. A hit's place is its index here, and its
+// number that in Hits. The order within a cell differs from run to run on a GPU, so ties are broken by numbers.
+
+#include <cstdint>
+
+#include "hitstream/kernel/Atomic.h"
+#include "hitstream/tracker/Hits.h"
+#include "hitstream/tracker/Shortcuts.h"
+#include "hitstream/tracker/TrackHits.h"
+#include "model/Filter.h"
+#include "model/Origins.h"
+#include "model/Window.h"
+
+namespace hitstream::pixel::general {
+
+struct alignas(16) Traits {
+  float r;
+  float variancePhi;
+  float varianceAlong;
+  std::uint32_t zoneAndNumber;
+
+  HS_INLINE std::uint32_t number() const { return zoneAndNumber & kMaxHits; }
+  /// Its place in Plan::zones.
+  HS_INLINE std::uint32_t zone() const { return zoneAndNumber >> kHitBits; }
+  HS_INLINE std::uint32_t layer() const { return zone() >> kZoneBits; }
+};
+
+static_assert(Detector::kMaxLayers * kZones <= 1U << (32 - kHitBits));
+
+/// The cells of a layer: rows of equal azimuth, each cut by height. Their number follows that of its hits.
+struct alignas(16) Sheet {
+  static constexpr std::uint32_t kCellsPerHit = 4;
+  static constexpr std::uint32_t kSpareCells = 16;
+
+  std::uint32_t firstCell;
+  std::uint32_t rows;
+  std::uint32_t columns;
+};
+
+/// The cells that cover a window.
+struct Patch {
+  /// It may lie beyond the sheet, and is then taken round.
+  std::int32_t firstRow;
+  std::int32_t rows;
+  std::int32_t firstColumn;
+  std::int32_t endColumn;
+};
+
+struct Range {
+  std::uint32_t begin;
+  std::uint32_t end;
+};
+
+/// Goes through the hits of a patch.
+struct Cursor {
+  Sheet sheet;
+  /// The rows that are left.
+  Patch patch;
+  std::uint32_t place;
+  std::uint32_t end;
+};
+
+/// A row of a patch with more hits than this is left out, which bounds the work of any event.
+inline constexpr std::uint32_t kMostInRow = 200;
+
+HS_INLINE std::int32_t rowOf(float turns, float rows) {
+  return static_cast<std::int32_t>((2 + clamp(turns, -2, 2)) * rows);
+}
+
+HS_INLINE Patch patchOf(const Window& window, const Surface& surface, const Sheet& sheet) {
+  const auto rows = static_cast<float>(static_cast<std::int32_t>(sheet.rows));
+  const auto columns = static_cast<float>(static_cast<std::int32_t>(sheet.columns));
+  const std::int32_t first = rowOf(window.lowestTurn, rows);
+  return {first, math::min(static_cast<std::int32_t>(sheet.rows), rowOf(window.highestTurn, rows) + 1 - first),
+          surface.partOf(window.lowestSlope, columns), surface.partOf(window.highestSlope, columns) + 1};
+}
+
+struct Grid {
+  Plan::View plan;
+  /// The number of hits.
+  const std::uint32_t* count;
+  Span<Sheet> sheets;
+  /// The place of the first hit of each cell, and after each layer's the end of its last.
+  Span<std::uint32_t> cellStart;
+  Span<Spot> spots;
+  Span<Traits> traits;
+  Span<std::uint32_t> placeOfNumber;
+  /// The unused hits of each zone.
+  Span<std::uint32_t> unused;
+  Origins origins;
+  Span<Shortcuts> shortcuts;
+
+  HS_INLINE std::uint32_t size() const { return *detail::inGlobalMemory(count); }
+
+  HS_INLINE Range rangeOf(const Sheet& sheet, const Patch& patch, std::int32_t row) const {
+    const std::uint32_t first = sheet.firstCell + ((patch.firstRow + row) & (sheet.rows - 1)) * sheet.columns;
+    const Range range{cellStart[first + patch.firstColumn], cellStart[first + patch.endColumn]};
+    if (range.end <= range.begin + kMostInRow) return range;
+    atomic::add(shortcuts[0].crowdedWindows, 1U);
+    return {range.begin, range.begin};
+  }
+
+  HS_INLINE Cursor open(std::uint32_t layer, const Window& window) const {
+    const Sheet sheet = sheets[layer];
+    return {sheet, patchOf(window, plan.surfaces[layer], sheet), 0, 0};
+  }
+
+  /// Goes to the first hit, or the next. Says whether there is one.
+  HS_INLINE bool advance(Cursor& cursor) const {
+    for (++cursor.place; cursor.place >= cursor.end;) {
+      if (cursor.patch.rows <= 0) return false;
+      const Range range = rangeOf(cursor.sheet, cursor.patch, --cursor.patch.rows);
+      cursor.place = range.begin;
+      cursor.end = range.end;
+    }
+    return true;
+  }
+
+  HS_INLINE Point pointAt(std::uint32_t place) const {
+    const Spot spot = spots[place];
+    const Traits own = traits[place];
+    const Zone zone = plan.zones[own.zone()];
+    const Surface& surface = plan.surfaces[own.layer()];
+    return {spot.x,
+            spot.y,
+            spot.z,
+            own.r,
+            own.variancePhi,
+            own.varianceAlong,
+            zone.bend,
+            surface.scattering,
+            surface.disc,
+            square(own.r) * zone.area / (0.1F + static_cast<float>(static_cast<std::int32_t>(unused[own.zone()]))),
+            spot.size,
+            surface.depthInPixels};
+  }
+};
+
+}  // namespace hitstream::pixel::general

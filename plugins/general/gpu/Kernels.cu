@@ -1,0 +1,60 @@
+#include "FitTracks.h"
+#include "FollowSeeds.h"
+#include "SortIntoGrid.h"
+#include "hitstream/kernel/Block.cuh"
+#include "hitstream/kernel/Entry.cuh"
+
+namespace hitstream::pixel::general {
+namespace {
+
+template <unsigned Threads>
+struct SummingTeam : BlockTeam<Threads> {
+  HS_DEVICE_INLINE std::uint32_t startsInPlace(std::uint32_t* counts, std::uint32_t size, std::uint32_t first) const {
+    constexpr unsigned kItems = 8;
+#pragma unroll 1
+    for (std::uint32_t base = 0; base < size; base += Threads * kItems) {
+      const std::uint32_t own = base + threadIdx.x * kItems;
+      std::uint32_t items[kItems];
+      std::uint32_t sum = 0;
+      HS_UNROLL
+      for (unsigned i = 0; i < kItems; ++i) sum += items[i] = own + i < size ? counts[own + i] : 0;
+      Prefix prefix = blockPrefix<Threads>(sum);
+      HS_UNROLL
+      for (unsigned i = 0; i < kItems; ++i) {
+        if (own + i < size) counts[own + i] = first + prefix.before;
+        prefix.before += items[i];
+      }
+      first += prefix.total;
+    }
+    __syncthreads();
+    return first;
+  }
+};
+
+}  // namespace
+
+HS_DEVICE void SortIntoGrid::onDevice(const KernelContext& /*context*/) const {
+  sort(SummingTeam<kThreads>{}, blockIdx.x);
+}
+
+HS_DEVICE void FollowSeeds::onDevice(const KernelContext& context) const {
+  forEachInEvent(seeds.size(), [&](std::uint32_t i) { follow(seeds[i], context); });
+}
+
+HS_DEVICE void SettleClaims::onDevice(const KernelContext& /*context*/) const {
+  forEachInEvent(candidates.size(), [&](std::uint32_t i) { settle(i); });
+}
+
+HS_DEVICE void FitTracks::onDevice(const KernelContext& /*context*/) const {
+  forEachInEvent(accepted.tracks.size(), [&](std::uint32_t i) { fit(i); });
+}
+
+HS_DEVICE void ListTracks::onDevice(const KernelContext& /*context*/) const { list(SummingTeam<kThreads>{}); }
+
+}  // namespace hitstream::pixel::general
+
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SortIntoGrid)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::FollowSeeds)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SettleClaims)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::FitTracks)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::ListTracks)

@@ -1,0 +1,98 @@
+#pragma once
+
+// How much likelier some hits are as a track than as a chance combination, at the local density of unused hits. A score
+// is the logarithm of such odds. Every distribution has long tails, since true tracks have them: hard scatters, decays,
+// and broken or merged clusters.
+
+#include "model/Filter.h"
+#include "model/Origins.h"
+
+namespace hitstream::pixel::general {
+
+/// The share of tracks that do not come from the beam.
+inline constexpr float kFromDecays = 0.04F;
+/// Where the spectrum of 1 / pT turns from rising to flat, in 1/GeV, and how much of that is left at 0.
+inline constexpr float kSpectrumKnee = 2.F;
+inline constexpr float kSpectrumFloor = 0.01F;
+inline constexpr float kStiffWorth = 4.F;
+inline constexpr float kStiffKnee = 1.5F;
+/// The chance that a track leaves a further hit in a layer, where sensors overlap.
+inline constexpr float kOverlap = 0.15F;
+/// The chance that a track ends in a layer, and that one begins beyond the first.
+inline constexpr float kEnds = 0.03F;
+inline constexpr float kBegins = 0.01F;
+/// The odds of a cluster's length: if it is as expected, and if it is far too short or too long. Within the width, in
+/// pixels, it is nearly as expected.
+inline constexpr float kClusterFits = 2.F;
+inline constexpr float kClusterShort = 0.03F;
+inline constexpr float kClusterLong = 0.08F;
+inline constexpr float kClusterWidth = 1.F;
+inline constexpr float kClusterExcess = 0.6F;
+inline constexpr float kDiscExcess = 0.4F;
+
+/// Student's distribution in two dimensions, with 6 degrees of freedom, as a share of its peak.
+HS_INLINE float tailOf(float chi2) { return square(square(6 / (6 + chi2))); }
+
+/// The length of a cluster less that of a track's path in the sensor, in pixels.
+HS_INLINE float excessOf(float size, float expected) { return size - expected - kClusterExcess; }
+
+HS_INLINE float expectedSize(float depthInPixels, float disc, float slope) {
+  return depthInPixels * (disc != 0 ? 1 / math::max(1.F, math::abs(slope)) : math::abs(slope));
+}
+
+HS_INLINE float oddsOfCluster(float size, float depthInPixels, float disc, float slope) {
+  const float excess = excessOf(size, expectedSize(depthInPixels, disc, slope)) - disc * kDiscExcess;
+  const float core = square(square(excess * (1 / kClusterWidth)));
+  // Nearly all clusters on a disc are short, so one that fits says little.
+  const float odds = (disc != 0 ? 1.F : kClusterFits) / square(1 + core) + (excess < 0 ? kClusterShort : kClusterLong);
+  return size > 0 ? odds : 1.F;
+}
+
+HS_INLINE float oddsOfCluster(const Point& hit, float slope) {
+  return oddsOfCluster(hit.size, hit.depthInPixels, hit.disc, slope);
+}
+
+struct Match {
+  float chi2;
+  float odds;
+};
+
+HS_INLINE Match matchOf(const Point& hit, const Approach& there, Blur blur, float slope) {
+  const float acrossVariance = there.acrossVariance + blur.across;
+  const float zVariance = there.zVariance + blur.z;
+  const float weight = 1 / (acrossVariance * zVariance);
+  const float chi2 = (square(there.across) * zVariance + square(there.z) * acrossVariance) * weight;
+  return {chi2, hit.room * (1 / kTurn) * math::sqrt(weight) * tailOf(chi2) * oddsOfCluster(hit, slope)};
+}
+
+/// Without the place and momentum of the track; see oddsAtBeam(). Tracks are taken to be as dense as the second hits.
+HS_INLINE float oddsOfStart(const Start& start, const Point& first, const Point& second, const Point& third) {
+  const float slope = start.filter.slope;
+  return start.density * tailOf(start.chi2) * first.room * third.room * square(second.r) * oddsOfCluster(first, slope) *
+         oddsOfCluster(second, slope) * oddsOfCluster(third, slope);
+}
+
+/// The density of tracks in k, in GeV, given its square.
+HS_INLINE float spectrumAt(float softness) {
+  const float k2 = softness * (1 / square(kSpectrumKnee));
+  return 0.3F * (kSpectrumFloor + k2) / (1 + k2 * (1 + 0.25F * k2)) *
+         (1 + kStiffWorth / (1 + square(softness * (1 / kStiffKnee))));
+}
+
+/// The density of tracks in tip and zip, times that in k over the one that startFrom() assumes. The filter travels
+/// inwards, and `there` is its approach to the beam.
+HS_INLINE float oddsAtBeam(const Filter& filter, const Approach& there, const Beam& beam, ZipDensity zip) {
+  const float variance = there.acrossVariance + beam.widthVariance;
+  const float error = math::sqrt(variance);
+  const float core = 5 * variance / (5 * variance + square(there.across));
+  const float decayTip = beam.decayTip + error;
+  const float prompt = (1 - kFromDecays) * 0.38F / error * core * core * core;
+  const float decayed = kFromDecays * 0.5F * decayTip / square(decayTip + math::abs(there.across));
+  const float unknown = filter.kk * (1 / kUnknownCurvature);
+  // The square root of 2 pi kUnknownCurvature.
+  constexpr float kAssumedWidth = 50.13F;
+  return (prompt * zip.prompt + decayed * zip.decayed) *
+         (unknown + (1 - unknown) * spectrumAt(filter.softness()) * kAssumedWidth);
+}
+
+}  // namespace hitstream::pixel::general

@@ -1,0 +1,257 @@
+#pragma once
+
+// A seed is three hits. A middle hit and an outer one make a helix with the beam, which says where to look for the
+// inner one. Each such pair takes the inner hit that fits it best.
+
+#include "model/Odds.h"
+#include "model/Window.h"
+
+namespace hitstream::pixel::general {
+
+/// The widest window for an inner hit, in standard deviations.
+inline constexpr float kSeedGate = 4.F;
+/// The most that a hit's distance across the track, and its cluster, add to its misfit: tracks may miss the beam, and
+/// clusters may be damaged.
+inline constexpr float kSeedLateralCap = 5.F;
+inline constexpr float kSeedSizeCap = 5.F;
+/// Scales the odds that a pair can hope for, and with them its window.
+inline constexpr float kPairSlack = 0.2F;
+/// By how many pixels a pass that cuts on clusters lets one be too short, and too long.
+inline constexpr float kShortBy = 1.3F;
+inline constexpr float kLongBy = 1.5F;
+
+/// A middle hit, with what its pairs need of it.
+struct Middle {
+  float x;
+  float y;
+  float z;
+  float r;
+  float turns;
+  float size;
+  float bend;
+  float scattering;
+  float disc;
+  float depthInPixels;
+  float variancePhi;
+  float varianceAlong;
+  float room;
+};
+
+HS_INLINE Middle middleOf(const Point& hit) {
+  return {hit.x,
+          hit.y,
+          hit.z,
+          hit.r,
+          turnsOf(hit.x, hit.y),
+          hit.size,
+          hit.bend,
+          hit.scattering,
+          hit.disc,
+          hit.depthInPixels,
+          hit.variancePhi,
+          hit.varianceAlong,
+          hit.room};
+}
+
+/// What a pair expects of its inner hit.
+struct Expectation {
+  /// The direction outwards at the middle hit.
+  float cx;
+  float cy;
+  float curvature;
+  float slope;
+  /// The inverse variances of the hit's distance from the helix, for a track from the beam.
+  float acrossWeight;
+  float zWeight;
+  float maxChi2;
+  float maxAcross;
+  float size;
+};
+
+/// How badly an inner hit fits, or kNoMatch.
+HS_INLINE float misfitOf(float mx, float my, float mz, const Expectation& pair, const Spot& inner) {
+  const float dx = inner.x - mx;
+  const float dy = inner.y - my;
+  const float chord2 = dx * dx + dy * dy;
+  const float across = (pair.cx * dy - pair.cy * dx) - 0.5F * pair.curvature * chord2;
+  const float chord = math::sqrt(chord2);
+  const float zChi2 =
+      square((inner.z - mz) + pair.slope * chord * arcOverChord(0.5F * pair.curvature * chord)) * pair.zWeight;
+  const float acrossChi2 = square(across) * pair.acrossWeight;
+  const float size = math::min(kSeedSizeCap, 2 * square(excessOf(inner.size, pair.size)));
+  const bool fits = (zChi2 < pair.maxChi2) & (math::abs(across) < pair.maxAcross) & (inner.size >= 0) &
+                    (pair.cx * dx + pair.cy * dy < 0);
+  return fits ? zChi2 + math::min(acrossChi2, kSeedLateralCap + 0.02F * acrossChi2) + (inner.size > 0 ? size : 1.F)
+              : kNoMatch;
+}
+
+/// The layers of a link.
+struct Way {
+  const Surface& inner;
+  const Surface& outer;
+  /// Of the layers that it skips.
+  float odds;
+};
+
+struct Pair {
+  bool possible;
+  Expectation expectation;
+  Window window;
+};
+
+/// Where a middle hit looks for outer ones on one of its links.
+struct Reach {
+  Window window;
+  /// Half the largest curvature, times the middle hit's radius.
+  float sine;
+  /// The least and the most of dz over the chord.
+  float lowestSlope;
+  float highestSlope;
+  /// The share of the link's range of azimuth that the window covers. It is less than 1 where hits are crowded.
+  float share;
+};
+
+/// The window is empty if its lowest turn is above its highest.
+HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& outer, const Pass& pass) {
+  // From the slope z / r to that against a chord, and for scattering.
+  constexpr float kBent = 0.1F;
+  constexpr float kMargin = 0.02F;
+  const float perRadius = 1 / middle.r;
+  const float own = middle.z * perRadius;
+  const float scale = 1 + math::abs(own);
+  float lowest = (middle.z - pass.maxZ) * perRadius;
+  float highest = (middle.z - pass.minZ) * perRadius;
+  lowest -= kBent * math::abs(lowest);
+  highest += kBent * math::abs(highest);
+
+  const bool cuts = pass.cutsClusters * middle.size * (1 - middle.disc) > 0;
+  const float perDepth = 1 / math::max(1e-3F, middle.depthInPixels);
+  const float steepest = cuts ? (middle.size - kClusterExcess + kShortBy) * perDepth : INFINITY;
+  const float flattest = cuts ? (middle.size - kClusterExcess - kLongBy) * perDepth : -INFINITY;
+  lowest = math::max(lowest, -steepest);
+  highest = math::min(highest, steepest);
+  lowest = lowest > -flattest ? math::max(lowest, flattest) : lowest;
+  highest = highest < flattest ? math::min(highest, -flattest) : highest;
+
+  const float near = 1 - middle.r / (outer.position - outer.halfThickness);
+  const float far = 1 - middle.r / (outer.position + outer.halfThickness);
+  const float down = math::min(near * (lowest - own), far * (lowest - own)) - kMargin * scale;
+  const float up = math::max(near * (highest - own), far * (highest - own)) + kMargin * scale;
+  const float low = own + math::max(link.lowestStep * scale, outer.disc != 0 ? -INFINITY : down);
+  const float high = own + math::min(link.highestStep * scale, outer.disc != 0 ? INFINITY : up);
+
+  const float expected = 2 * kTurn * link.swing * (high - low) * square(middle.r);
+  const float share = clamp(pass.mostOuterHits * middle.room / expected, pass.leastShare, 1);
+  const bool open = (lowest < highest) & (low < high);
+  const float swing = open ? link.swing * share : -1;
+  return {{middle.turns - swing, middle.turns + swing, low, high},
+          0.5F * pass.maxCurvature * share * middle.r,
+          lowest,
+          highest,
+          open ? share : 1};
+}
+
+/// A first test of an outer hit. Its cluster is cut on if the depth is not 0.
+HS_INLINE bool mayPair(const Middle& middle, const Reach& reach, const Spot& outer, float depthInPixels, float maxTip) {
+  const float dx = outer.x - middle.x;
+  const float dy = outer.y - middle.y;
+  const float dz = outer.z - middle.z;
+  const float chord = math::sqrt(dx * dx + dy * dy);
+  const float r = math::sqrt(outer.x * outer.x + outer.y * outer.y);
+  const float excess = (outer.size - kClusterExcess) * chord - depthInPixels * math::abs(dz);
+  return (math::abs(middle.x * outer.y - middle.y * outer.x) < chord * (reach.sine * r + maxTip)) & (outer.size >= 0) &
+         (r > middle.r) & (dz > reach.lowestSlope * chord) & (dz < reach.highestSlope * chord) &
+         ((depthInPixels * outer.size == 0) | ((excess > -kShortBy * chord) & (excess < kLongBy * chord)));
+}
+
+HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Way& way, const Pass& pass, const Beam& beam) {
+  const Surface& inner = way.inner;
+  const float dx = outer.x - middle.x;
+  const float dy = outer.y - middle.y;
+  const float chord = math::sqrt(dx * dx + dy * dy);
+  const float outerR = math::sqrt(outer.x * outer.x + outer.y * outer.y);
+  const float perRadii = 1 / (middle.r * outerR);
+  const float perChord = 1 / chord;
+  const float half = (middle.x * outer.y - middle.y * outer.x) * perRadii * perChord;
+  const float slope = (outer.z - middle.z) * perChord / arcOverChord(half * chord);
+  const float sine = half * middle.r;
+  const float cosine = math::sqrt(math::max(0.F, 1 - sine * sine));
+  const float middleArc = arcOverChord(sine);
+  const float z0 = middle.z - slope * middle.r * middleArc;
+  const float perRadius = outerR * perRadii;
+
+  // The radii between which it crosses the inner layer.
+  const float perSlope = 1 / math::max(1e-3F, math::abs(slope));
+  const float toDisc = (slope < 0 ? z0 - inner.position : inner.position - z0) * perSlope;
+  const float centre = inner.disc != 0 ? toDisc * (1 - square(half * toDisc) * (1.F / 6)) : inner.position;
+  const float depth = inner.halfThickness * (inner.disc != 0 ? perSlope : 1.F);
+  const float nearest = math::max(0.5F * centre, centre - depth);
+  const float farthest = centre + depth;
+  const float perNearest = 1 / nearest;
+  const float nearArc = arcOverChord(half * nearest);
+  const float farArc = arcOverChord(half * farthest);
+  const float nearSlope = z0 * perNearest + slope * nearArc;
+  const float farSlope = z0 / farthest + slope * farArc;
+
+  const float gap = middle.r - nearest;
+  const float lever = gap * (outerR - nearest) * perRadii;
+  const float k = (2 * math::abs(half) + pass.maxTip * perRadii) / math::max(1e-9F, math::abs(middle.bend));
+  const float softness = middle.bend != 0 ? math::min(k * k, kUnknownCurvature) : softnessOf(0, kUnknownCurvature);
+  const float kink = kinkVariance(middle.scattering, middle.disc, softness, slope, cosine);
+  const float ratio = gap * perChord;
+  const float hits = 1 + square(ratio) + square(1 + ratio);
+  const float zBlur = math::max(middle.varianceAlong * (middle.disc != 0 ? slope * slope : 1.F),
+                                inner.varianceAlong * (inner.disc != 0 ? slope * slope : 1.F));
+  const float zVariance = kink * (1 + slope * slope) * gap * gap +
+                          hits * (zBlur + middle.variancePhi * square(slope * sine)) +
+                          square(0.15F * slope * square(pass.maxTip) * perNearest);
+  const float acrossVariance = 2 * kink * square(nearest * lever) + 2 * middle.variancePhi +
+                               beam.widthVariance * lever * lever +
+                               square(0.1F * beam.fieldSpread * half * nearest * gap);
+  const float acrossError = math::sqrt(acrossVariance);
+  const float zError = math::sqrt(zVariance);
+
+  // The odds of a seed whose inner hit is just where it is expected, but for the density of that hit across the track.
+  // The hits of the other two layers are taken to be as dense as the middle one's. The better those odds, the wider
+  // the window that can still give a seed.
+  const float byOuter = 2 * spectrumAt(square(2 * half / middle.bend)) * perChord / (outerR * math::abs(middle.bend));
+  const float cluster = oddsOfCluster(middle.size, middle.depthInPixels, middle.disc, slope) *
+                        oddsOfCluster(outer.size, way.outer.depthInPixels, way.outer.disc, slope);
+  const float odds = (byOuter < 40 ? byOuter : 40.F) * densityAlong(beam, z0) * middle.r * perChord *
+                     square(middle.room * outerR * centre * square(perRadius)) * cluster * way.odds *
+                     (kPairSlack / pass.seedOdds) / zError;
+  const float spare = 0.4F * odds / acrossError;
+  const float maxChi2 = math::min(square(kSeedGate), 6 * (math::sqrt(math::sqrt(spare)) - 0.7F));
+  const float gate = math::sqrt(math::max(0.F, maxChi2));
+  const float maxTip = math::sqrt(0.5F * kFromDecays * beam.decayTip * odds / lever) - beam.decayTip;
+  const float maxAcross = clamp(maxTip, 0, pass.maxTip) * lever + gate * acrossError;
+  const float maxZ = gate * zError;
+
+  const float along = inner.disc != 0 ? centre : z0 + slope * centre * nearArc;
+  const float slack = inner.disc != 0 ? depth + maxZ * perSlope : maxZ + depth * math::abs(slope);
+  const bool possible = (z0 > pass.minZ) & (z0 < pass.maxZ) & (math::abs(half) * outerR < 0.95F) & (gap > 0) &
+                        (centre > 0) & (along > inner.low - slack) & (along < inner.high + slack) & (spare > 1);
+
+  const float turned = half * (0.5F * (nearest * nearArc + farthest * farArc) - middle.r * middleArc);
+  const float swing =
+      (1.2F * maxAcross * perNearest + 1.2F * math::abs(half) * (inner.disc != 0 ? slack : depth) + kAzimuthError) *
+      (1 / kTurn);
+  const float turns = middle.turns + turned * (1 / kTurn);
+  const float blur = (1.1F * maxZ + math::abs(slope * sine) * maxAcross) * perNearest;
+  return {possible,
+          {(cosine * middle.x - sine * middle.y) * perRadius, (cosine * middle.y + sine * middle.x) * perRadius,
+           2 * half, slope, 1 / acrossVariance, 1 / zVariance, maxChi2, maxAcross,
+           inner.depthInPixels * (inner.disc != 0 ? math::min(1.F, perSlope) : math::abs(slope))},
+          {turns - swing, turns + swing, math::min(nearSlope, farSlope) - blur, math::max(nearSlope, farSlope) + blur}};
+}
+
+HS_INLINE float oddsOfSeed(const Point& inner, const Point& middle, const Point& outer, const Beam& beam) {
+  Start start = startFrom(outer, middle, inner);
+  const float odds = oddsOfStart(start, outer, middle, inner);
+  start.filter.scatter(inner);
+  const Approach there = start.filter.approach(0, 0, 0, beam.bend);
+  const float zip = densityAlong(beam, there.z);
+  return odds * oddsAtBeam(start.filter, there, beam, {zip, zip});
+}
+
+}  // namespace hitstream::pixel::general

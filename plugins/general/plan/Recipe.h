@@ -1,0 +1,39 @@
+#pragma once
+
+// The passes of the search, from the easy tracks to the hard ones. They hold for any detector.
+
+#include <array>
+#include <cstdint>
+
+namespace hitstream::pixel::general {
+
+struct Recipe {
+  /// It looks for tracks above this pT in GeV, and within this distance of the beam in cm, as far as they are wanted.
+  float minPt;
+  float maxTip;
+  /// How far along the beam, in its standard deviations.
+  float beamLengths;
+  /// How many layers a track has crossed before the middle hit of its seed.
+  float firstRank;
+  float lastRank;
+  /// How many layers a seed may skip.
+  float skips;
+  float seeds;
+  float seedOdds;
+  float trackScore;
+  float minLayers;
+  float mostOuterHits;
+  float cutsClusters;
+};
+
+inline constexpr float kAny = 1e6F;
+/// No crowd of hits keeps a pass from looking for tracks up to this curvature, in 1/cm.
+inline constexpr float kStiffCurvature = 0.015F;
+
+inline constexpr std::array kRecipes{
+    Recipe{0.7F, kAny, 3.5F, 2, 2, 0, 1, 0.3F, 6, 4, kAny, 0},
+    Recipe{0, kAny, 3.5F, 2, 2, 0, 2, 0.1F, 4, 4, kAny, 0},
+    Recipe{0, kAny, 4, 1, kAny, 1, 2, 0.03F, -1, 3, 25, 1},
+};
+
+}  // namespace hitstream::pixel::general

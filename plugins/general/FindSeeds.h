@@ -43,11 +43,6 @@ struct FindSeeds {
     return {grid.plan.linkStart[pass.firstZone + zone], grid.plan.linkStart[pass.firstZone + zone + 1]};
   }
 
-  HS_INLINE Way wayOf(const Link& link) const {
-    const Surface& outer = grid.plan.surfaces[link.outer];
-    return {grid.plan.surfaces[link.inner], outer, link.skips ? outer.inefficiency : 1.F};
-  }
-
   /// For mayPair().
   HS_INLINE float depthToCut(const Surface& outer) const {
     return pass.cutsClusters * (1 - outer.disc) * outer.depthInPixels;

@@ -2,9 +2,11 @@
 
 #include "SettleClaims.h"
 #include "hitstream/tracker/Tracks.h"
+#include "model/Follow.h"
 
 namespace hitstream::pixel::general {
 
+/// The share of a layer's material that lies between two of its sensors.
 inline constexpr float kWithinLayer = 0.3F;
 
 /// Puts each track's hits in order, and fits it over all of them, from the outside to the beam.
@@ -142,9 +144,7 @@ struct FitTracks {
   /// A layer scatters a track also where it gives no hit.
   static HS_INLINE void cross(Filter& filter, const Surface& surface, float softness) {
     const Crossing at = crossingOf(filter, surface);
-    if (!(at.inside > 0)) return;
-    filter.move(filter.approach(at.x, at.y, at.z, filter.bend), at.x, at.y, at.z, filter.bend);
-    filter.scatter(surface.scattering, surface.disc, at.r, softness);
+    if (at.inside > 0) filter = afterHole(filter, surface, at, softness);
   }
 
   /// A track that may be within the limits on pT and tip is kept. One with a failed fit is not.

@@ -37,6 +37,7 @@ struct alignas(16) Sheet {
   std::uint32_t firstCell;
   std::uint32_t rows;
   std::uint32_t columns;
+  std::uint32_t padding = 0;
 };
 
 /// The cells that cover a window.
@@ -60,6 +61,8 @@ struct Cursor {
   Patch patch;
   std::uint32_t place;
   std::uint32_t end;
+  /// Whether its crowded rows have been counted before.
+  bool again;
 };
 
 /// A row of a patch with more hits than this is left out, which bounds the work of any event.
@@ -94,24 +97,24 @@ struct Grid {
 
   HS_INLINE std::uint32_t size() const { return *detail::inGlobalMemory(count); }
 
-  HS_INLINE Range rangeOf(const Sheet& sheet, const Patch& patch, std::int32_t row) const {
+  HS_INLINE Range rangeOf(const Sheet& sheet, const Patch& patch, std::int32_t row, bool again = false) const {
     const std::uint32_t first = sheet.firstCell + ((patch.firstRow + row) & (sheet.rows - 1)) * sheet.columns;
     const Range range{cellStart[first + patch.firstColumn], cellStart[first + patch.endColumn]};
     if (range.end <= range.begin + kMostInRow) return range;
-    atomic::add(shortcuts[0].crowdedWindows, 1U);
+    if (!again) atomic::add(shortcuts[0].crowdedWindows, 1U);
     return {range.begin, range.begin};
   }
 
   HS_INLINE Cursor open(std::uint32_t layer, const Window& window) const {
     const Sheet sheet = sheets[layer];
-    return {sheet, patchOf(window, plan.surfaces[layer], sheet), 0, 0};
+    return {sheet, patchOf(window, plan.surfaces[layer], sheet), 0, 0, false};
   }
 
   /// Goes to the first hit, or the next. Says whether there is one.
   HS_INLINE bool advance(Cursor& cursor) const {
     for (++cursor.place; cursor.place >= cursor.end;) {
       if (cursor.patch.rows <= 0) return false;
-      const Range range = rangeOf(cursor.sheet, cursor.patch, --cursor.patch.rows);
+      const Range range = rangeOf(cursor.sheet, cursor.patch, --cursor.patch.rows, cursor.again);
       cursor.place = range.begin;
       cursor.end = range.end;
     }

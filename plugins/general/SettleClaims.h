@@ -8,6 +8,7 @@
 
 namespace hitstream::pixel::general {
 
+/// What a lost hit costs a score, beyond its share of it.
 inline constexpr float kLostHit = 4.F;
 
 /// The tracks of all passes, in no order. No hit is on two.
@@ -52,6 +53,7 @@ struct SettleClaims {
       if (claims[track.places[i]] != key) return;
     }
     if (math::isFinite(track.zip)) grid.origins.add(grid.plan.beam, track.zip);
+    if (size == TrackHits::kMaxPerTrack) atomic::add(grid.shortcuts[0].fullTracks, 1U);
     const std::uint32_t first = atomic::add(*accepted.places.counter(), size);
     accepted.tracks[atomic::add(*accepted.tracks.counter(), 1U)] = {first, first + size};
     for (std::uint32_t i = 0; i < size; ++i) {

@@ -5,6 +5,8 @@
 
 namespace hitstream::pixel::general {
 
+/// A cluster wider than this many pixels has this many times its layer's variance added, for each further pixel
+/// squared.
 inline constexpr float kWidest = 2.7F;
 inline constexpr float kWideBlur = 15.F;
 
@@ -32,7 +34,7 @@ struct SortIntoGrid {
     const std::uint32_t size = hits.layerStart[surface.source + 1] - first;
     Sheet sheet{Sheet::kCellsPerHit * first + (Sheet::kSpareCells + 1) * surface.source, 1, 1};
     while (2 * sheet.rows * sheet.columns <= Sheet::kCellsPerHit * size + Sheet::kSpareCells) {
-      (sheet.columns <= sheet.rows ? sheet.columns : sheet.rows) *= 2;
+      (sheet.columns <= 2 * sheet.rows ? sheet.columns : sheet.rows) *= 2;
     }
     if (team.leads()) grid.sheets[layer] = sheet;
     std::uint32_t* const starts = &grid.cellStart[sheet.firstCell];

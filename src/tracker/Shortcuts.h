@@ -12,6 +12,8 @@ struct Shortcuts {
   std::uint32_t narrowedWindows;
   /// Seeds that were not followed, since their middle hit had better ones.
   std::uint32_t droppedSeeds;
+  /// Tracks that have as many hits as one can, and may lack further overlaps.
+  std::uint32_t fullTracks;
 };
 
 }  // namespace hitstream::pixel

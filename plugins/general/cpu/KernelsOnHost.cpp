@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "FitTracks.h"
-#include "FollowSeeds.h"
 #include "SortIntoGrid.h"
 #include "hitstream/kernel/Team.h"
 
@@ -20,11 +19,6 @@ struct SummingTeam : HostTeam {
 void SortIntoGrid::onHost(const KernelContext& /*context*/) const {
   const SortIntoGrid self = *this;
   for (std::uint32_t layer = 0; layer < grid.plan.surfaces.size(); ++layer) self.sort(SummingTeam{}, layer);
-}
-
-void FollowSeeds::onHost(const KernelContext& context) const {
-  const FollowSeeds self = *this;
-  for (const std::uint32_t seed : seeds) self.follow(seed, context);
 }
 
 void SettleClaims::onHost(const KernelContext& /*context*/) const {

@@ -36,14 +36,17 @@ class Runs {
  public:
   void clear() { size_ = 0; }
 
-  HWY_INLINE void add(const Grid& grid, const Sheet& sheet, const Patch& patch, std::uint32_t owner) {
+  HWY_INLINE void add(const Grid& grid, const Sheet sheet, const Patch patch, std::uint32_t owner) {
+    const std::size_t most = size_ + std::max(0, patch.rows) * (kMostInRow / Width + 1);
+    if (most > runs_.size()) runs_.resize(2 * most);
+    Run* next = runs_.data() + size_;
     for (std::int32_t row = 0; row < patch.rows; ++row) {
-      if (size_ + kMostInRow >= runs_.size()) runs_.resize(2 * (size_ + kMostInRow));
       Range range = grid.rangeOf(sheet, patch, row);
-      for (; range.end - range.begin > Width; range.begin += Width) runs_[size_++] = {owner, range.begin, Width};
-      runs_[size_] = {owner, range.begin, range.end - range.begin};
-      size_ += range.end != range.begin ? 1 : 0;
+      for (; range.end - range.begin > Width; range.begin += Width) *next++ = {owner, range.begin, Width};
+      *next = {owner, range.begin, range.end - range.begin};
+      next += range.end != range.begin ? 1 : 0;
     }
+    size_ = next - runs_.data();
   }
 
   const Run* begin() const { return runs_.data(); }

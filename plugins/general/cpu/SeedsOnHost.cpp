@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -104,19 +105,25 @@ class Seeder {
     }
     const EachLane inner(k_.grid.plan.surfaces[link.inner]);
     const EachLane outer(k_.grid.plan.surfaces[link.outer]);
-    const float odds = k_.wayOf(link).odds;
     const Sheet sheet = k_.grid.sheets[link.inner];
     const Pass pass = k_.pass;
     const Beam beam = k_.grid.plan.beam;
     forRows(size, [&](std::size_t i, std::size_t lane) {
-      const Pair pair = pairOf(pairMiddles_[i], pairOuters_[i], {inner[lane], outer[lane], odds}, pass, beam);
+      const Pair pair = pairOf(pairMiddles_[i], pairOuters_[i], inner[lane], outer[lane], link.odds, pass, beam);
       expectations_.set(i, pair.expectation);
       Patch patch = patchOf(pair.window, inner[lane], sheet);
       patch.rows = pair.possible ? patch.rows : 0;
       innerPatches_.set(i, patch);
     });
     innerRuns_.clear();
-    for (std::uint32_t i = 0; i < size; ++i) innerRuns_.add(k_.grid, sheet, innerPatches_[i], i);
+    std::array<std::uint32_t, kPairs> possible;
+    std::uint32_t count = 0;
+    for (std::uint32_t i = 0; i < size; ++i) {
+      possible[count] = i;
+      count += innerPatches_[i].rows > 0 ? 1 : 0;
+    }
+    const Grid grid = k_.grid;
+    for (const std::uint32_t i : std::span(possible.data(), count)) innerRuns_.add(grid, sheet, innerPatches_[i], i);
 
     std::array<FindSeeds::Choice, kPairs> choices;
     const auto choose = [&] {
@@ -133,8 +140,8 @@ class Seeder {
       if (matches_.size >= kPairs - kLanes) choose();
     }
     choose();
-    for (std::uint32_t i = 0; i < size; ++i) {
-      seeds_[seedCount_] = {choices[i].place, middlePlaces_[found_.owners[i]], found_.places[i], odds};
+    for (const std::uint32_t i : std::span(possible.data(), count)) {
+      seeds_[seedCount_] = {choices[i].place, middlePlaces_[found_.owners[i]], found_.places[i], link.odds};
       seedCount_ += choices[i].misfit < kNoMatch ? 1 : 0;
       if (seedCount_ == kSeeds) judgeSeeds();
     }

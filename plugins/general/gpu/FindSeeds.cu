@@ -97,9 +97,9 @@ class Seeder {
     if (couples_.pop(couple)) {
       const Link link = grid.plan.links[couple.opening.link];
       const Middle middle = middleOf(grid.pointAt(couple.opening.middle));
-      const Way way = k_.wayOf(link);
-      const Pair pair = pairOf(middle, grid.spots[couple.outer], way, k_.pass, grid.plan.beam);
-      odds = way.odds;
+      const Pair pair = pairOf(middle, grid.spots[couple.outer], grid.plan.surfaces[link.inner],
+                               grid.plan.surfaces[link.outer], link.odds, k_.pass, grid.plan.beam);
+      odds = link.odds;
       if (pair.possible) {
         for (Cursor cursor = grid.open(link.inner, pair.window); grid.advance(cursor);) {
           k_.consider(best, misfitOf(middle.x, middle.y, middle.z, pair.expectation, grid.spots[cursor.place]),

@@ -1,6 +1,6 @@
 #include "FitTracks.h"
-#include "FollowSeeds.h"
 #include "SortIntoGrid.h"
+#include "gpu/FollowOne.h"
 #include "hitstream/kernel/Block.cuh"
 #include "hitstream/kernel/Entry.cuh"
 
@@ -38,7 +38,7 @@ HS_DEVICE void SortIntoGrid::onDevice(const KernelContext& /*context*/) const {
 }
 
 HS_DEVICE void FollowSeeds::onDevice(const KernelContext& context) const {
-  forEachInEvent(seeds.size(), [&](std::uint32_t i) { follow(seeds[i], context); });
+  forEachInEvent(seeds.size(), [&](std::uint32_t i) { FollowOne(*this).follow(seeds[i], context); });
 }
 
 HS_DEVICE void SettleClaims::onDevice(const KernelContext& /*context*/) const {

@@ -14,6 +14,7 @@ inline constexpr float kFromDecays = 0.04F;
 /// Where the spectrum of 1 / pT turns from rising to flat, in 1/GeV, and how much of that is left at 0.
 inline constexpr float kSpectrumKnee = 2.F;
 inline constexpr float kSpectrumFloor = 0.01F;
+/// Stiff tracks are rare, but worth this many more than others. The knee is in 1/GeV^2.
 inline constexpr float kStiffWorth = 4.F;
 inline constexpr float kStiffKnee = 1.5F;
 /// The chance that a track leaves a further hit in a layer, where sensors overlap.
@@ -27,6 +28,7 @@ inline constexpr float kClusterFits = 2.F;
 inline constexpr float kClusterShort = 0.03F;
 inline constexpr float kClusterLong = 0.08F;
 inline constexpr float kClusterWidth = 1.F;
+/// By how many pixels a cluster is longer than the path in its sensor, and by how many more on a tilted disc.
 inline constexpr float kClusterExcess = 0.6F;
 inline constexpr float kDiscExcess = 0.4F;
 
@@ -80,8 +82,9 @@ HS_INLINE float spectrumAt(float softness) {
 }
 
 /// The density of tracks in tip and zip, times that in k over the one that startFrom() assumes. The filter travels
-/// inwards, and `there` is its approach to the beam.
-HS_INLINE float oddsAtBeam(const Filter& filter, const Approach& there, const Beam& beam, ZipDensity zip) {
+/// inwards.
+HS_INLINE float oddsAtBeam(const Filter& filter, const Beam& beam, ZipDensity zip) {
+  const Approach there = filter.approach(0, 0, 0, beam.bend);
   const float variance = there.acrossVariance + beam.widthVariance;
   const float error = math::sqrt(variance);
   const float core = 5 * variance / (5 * variance + square(there.across));

@@ -3,8 +3,7 @@
 // A seed is three hits. A middle hit and an outer one make a helix with the beam, which says where to look for the
 // inner one. Each such pair takes the inner hit that fits it best.
 
-#include "model/Odds.h"
-#include "model/Window.h"
+#include "model/Follow.h"
 
 namespace hitstream::pixel::general {
 
@@ -85,14 +84,6 @@ HS_INLINE float misfitOf(float mx, float my, float mz, const Expectation& pair, 
               : kNoMatch;
 }
 
-/// The layers of a link.
-struct Way {
-  const Surface& inner;
-  const Surface& outer;
-  /// Of the layers that it skips.
-  float odds;
-};
-
 struct Pair {
   bool possible;
   Expectation expectation;
@@ -141,8 +132,11 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   const float high = own + math::min(link.highestStep * scale, outer.disc != 0 ? INFINITY : up);
 
   const float expected = 2 * kTurn * link.swing * (high - low) * square(middle.r);
-  const float share = clamp(pass.mostOuterHits * middle.room / expected, pass.leastShare, 1);
-  const bool open = (lowest < highest) & (low < high);
+  const float share = clamp(pass.mostOuterHits * link.worth * middle.room / expected, pass.leastShare, 1);
+  // A track turns by less than a quarter turn times the sine of its angle to the radius.
+  const float aside = math::abs(middle.turns - pass.centre);
+  const float turned = 0.25F * (0.5F * pass.maxCurvature * middle.r + pass.maxTip * perRadius);
+  const bool open = (lowest < highest) & (low < high) & (math::min(aside, 1 - aside) <= pass.halfWidth + turned);
   const float swing = open ? link.swing * share : -1;
   return {{middle.turns - swing, middle.turns + swing, low, high},
           0.5F * pass.maxCurvature * share * middle.r,
@@ -164,8 +158,8 @@ HS_INLINE bool mayPair(const Middle& middle, const Reach& reach, const Spot& out
          ((depthInPixels * outer.size == 0) | ((excess > -kShortBy * chord) & (excess < kLongBy * chord)));
 }
 
-HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Way& way, const Pass& pass, const Beam& beam) {
-  const Surface& inner = way.inner;
+HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& inner, const Surface& outerLayer,
+                      float linkOdds, const Pass& pass, const Beam& beam) {
   const float dx = outer.x - middle.x;
   const float dy = outer.y - middle.y;
   const float chord = math::sqrt(dx * dx + dy * dy);
@@ -216,9 +210,9 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Way& way, c
   // the window that can still give a seed.
   const float byOuter = 2 * spectrumAt(square(2 * half / middle.bend)) * perChord / (outerR * math::abs(middle.bend));
   const float cluster = oddsOfCluster(middle.size, middle.depthInPixels, middle.disc, slope) *
-                        oddsOfCluster(outer.size, way.outer.depthInPixels, way.outer.disc, slope);
+                        oddsOfCluster(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope);
   const float odds = (byOuter < 40 ? byOuter : 40.F) * densityAlong(beam, z0) * middle.r * perChord *
-                     square(middle.room * outerR * centre * square(perRadius)) * cluster * way.odds *
+                     square(middle.room * outerR * centre * square(perRadius)) * cluster * linkOdds *
                      (kPairSlack / pass.seedOdds) / zError;
   const float spare = 0.4F * odds / acrossError;
   const float maxChi2 = math::min(square(kSeedGate), 6 * (math::sqrt(math::sqrt(spare)) - 0.7F));
@@ -246,12 +240,9 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Way& way, c
 }
 
 HS_INLINE float oddsOfSeed(const Point& inner, const Point& middle, const Point& outer, const Beam& beam) {
-  Start start = startFrom(outer, middle, inner);
-  const float odds = oddsOfStart(start, outer, middle, inner);
-  start.filter.scatter(inner);
-  const Approach there = start.filter.approach(0, 0, 0, beam.bend);
-  const float zip = densityAlong(beam, there.z);
-  return odds * oddsAtBeam(start.filter, there, beam, {zip, zip});
+  const Begun begun = beginWith(outer, middle, inner);
+  const float zip = densityAlong(beam, arrivalOf(begun.filter, beam).zip);
+  return begun.odds * oddsAtBeam(begun.filter, beam, {zip, zip});
 }
 
 }  // namespace hitstream::pixel::general

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <bitset>
-#include <map>
 #include <numeric>
 
+#include "hitstream/base/Error.h"
+#include "hitstream/tracker/TrackHits.h"
 #include "plan/Probe.h"
 #include "plan/Recipe.h"
 
@@ -119,13 +120,13 @@ class Linker {
       const float offset = std::min(1.F, pass_.maxTip / r);
       return sine * arcOverChord(sine) - offset * arcOverChord(offset);
     };
-    Link link{INFINITY, -INFINITY, 0, static_cast<std::uint8_t>(outer.layer), static_cast<std::uint8_t>(inner.layer),
-              skips};
+    Link link{INFINITY,    -INFINITY,  0, skips ? kSkipWorth : 1, skips ? surfaces_[outer.layer].inefficiency : 1,
+              outer.layer, inner.layer};
     for (const Passage::Face from : middle.faces) {
       for (const Passage::Face to : outer.faces) {
         const float step = (to.slope - from.slope) / (1 + math::abs(from.slope));
         widen(link,
-              {step - kMargin, step + kMargin, (turned(to.r) - turned(from.r) + kAzimuthError) / kTurn, 0, 0, skips});
+              {step - kMargin, step + kMargin, (turned(to.r) - turned(from.r) + kAzimuthError) / kTurn, 0, 0, 0, 0});
       }
     }
     const Surface& surface = surfaces_[middle.layer];
@@ -143,7 +144,8 @@ class Linker {
     link.lowestStep = std::min(link.lowestStep, other.lowestStep);
     link.highestStep = std::max(link.highestStep, other.highestStep);
     link.swing = std::max(link.swing, other.swing);
-    link.skips &= other.skips;
+    link.worth = std::max(link.worth, other.worth);
+    link.odds = std::max(link.odds, other.odds);
   }
 
   std::span<const Surface> surfaces_;
@@ -155,6 +157,10 @@ class Linker {
 void addRoads(Plan& plan, const ProbeRange& range) {
   std::vector<std::bitset<Detector::kMaxLayers>> crossed(kRoads);
   forEachProbe(plan.surfaces, range, [&](float slope, std::span<const Passage> passages) {
+    if (passages.size() > TrackHits::kMaxPerTrack) {
+      throw InputError("a track can cross {} layers of the detector, but can have at most {} hits", passages.size(),
+                       TrackHits::kMaxPerTrack);
+    }
     const float blur = kProbeStep * (1 + math::abs(slope));
     for (const Passage& passage : passages) {
       crossed[roadOf(slope - blur)].set(passage.layer);
@@ -199,13 +205,16 @@ Plan::Plan(const Detector& detector, const BeamSpot& spot, const Wanted& asked) 
   for (const Surface& surface : surfaces) addZones(surface, detector, spot.position.z, zones);
   addRoads(*this, rangeOf(0, kWidestBeam));
 
+  const float halfWidth = (wanted.maxPhi - wanted.minPhi) / (2 * kTurn) + (wanted.minPhi > wanted.maxPhi ? 0.5F : 0);
+  const float centre = wanted.minPhi / kTurn + halfWidth;
   for (const Recipe& recipe : kRecipes) {
     const ProbeRange range = rangeOf(recipe.minPt, recipe.beamLengths);
     const float tip = std::min(recipe.maxTip + 3 * math::sqrt(beam.widthVariance), wanted.maxTip);
-    passes.push_back({range.maxCurvature, tip, range.minZ, range.maxZ, recipe.seedOdds, recipe.trackScore,
-                      static_cast<std::uint32_t>(recipe.minLayers), recipe.mostOuterHits,
-                      kStiffCurvature / std::max(kStiffCurvature, range.maxCurvature), recipe.cutsClusters,
-                      static_cast<std::uint32_t>(recipe.seeds), static_cast<std::uint32_t>(linkStart.size())});
+    passes.push_back({range.maxCurvature, tip, range.minZ, range.maxZ, centre > 0.5F ? centre - 1 : centre, halfWidth,
+                      recipe.seedOdds, recipe.trackScore, static_cast<std::uint32_t>(recipe.minLayers),
+                      recipe.mostOuterHits, kStiffCurvature / std::max(kStiffCurvature, range.maxCurvature),
+                      recipe.cutsClusters, static_cast<std::uint32_t>(recipe.seeds),
+                      static_cast<std::uint32_t>(linkStart.size())});
     Linker linker(surfaces, recipe, passes.back());
     forEachProbe(surfaces, range, [&](float /*slope*/, std::span<const Passage> passages) { linker.add(passages); });
     linker.appendTo(*this);

@@ -71,10 +71,12 @@ struct alignas(16) Link {
   float highestStep;
   /// The largest difference in azimuth between those two, in turns.
   float swing;
-  std::uint8_t outer;
-  std::uint8_t inner;
-  /// Whether the seed surely passes a layer without a hit.
-  bool skips;
+  /// Scales Pass::mostOuterHits.
+  float worth;
+  /// Of the layers that its seeds surely pass without a hit.
+  float odds;
+  std::uint32_t outer;
+  std::uint32_t inner;
 };
 
 inline constexpr unsigned kMostSeeds = 2;
@@ -85,6 +87,9 @@ struct Pass {
   float maxTip;
   float minZ;
   float maxZ;
+  /// The middle and half the width of the range of azimuth at the beam, in turns.
+  float centre;
+  float halfWidth;
   /// The least odds of a seed, and the least score of a track.
   float seedOdds;
   float trackScore;

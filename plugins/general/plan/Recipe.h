@@ -27,6 +27,8 @@ struct Recipe {
 };
 
 inline constexpr float kAny = 1e6F;
+/// Few tracks miss a layer, so a seed that skips one may cost only this share of the outer hits.
+inline constexpr float kSkipWorth = 0.3F;
 /// No crowd of hits keeps a pass from looking for tracks up to this curvature, in 1/cm.
 inline constexpr float kStiffCurvature = 0.015F;
 

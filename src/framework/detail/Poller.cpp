@@ -9,7 +9,10 @@ using namespace std::chrono_literals;
 constexpr auto kThoroughInterval = 5ms;
 /// Waking up costs more than the gap between two events, so the thread spins this long before it sleeps.
 constexpr auto kLinger = 500us;
-constexpr auto kNap = 100us;
+/// A nap is a share of the time for which the same slots have waited, so a job whose input is idle costs little.
+constexpr std::chrono::nanoseconds kShortestNap = 100us;
+constexpr std::chrono::nanoseconds kLongestNap = 2ms;
+constexpr int kNapsInWait = 32;
 /// Lets workers run where there are more threads than cores.
 constexpr auto kYieldInterval = 50us;
 
@@ -49,6 +52,7 @@ Poller::Urgency Poller::sweep(Clock::time_point now) {
     if (!ready_(slot, thorough)) continue;
     watch.nextThorough = {};
     watch.urgency.store(Urgency::None, std::memory_order_relaxed);
+    lastResumed_ = now;
     resume_(slot);
   }
   return highest;
@@ -68,7 +72,8 @@ void Poller::run() {
         lastYield = Clock::now();
       }
     } else if (urgency == Urgency::Low) {
-      std::this_thread::sleep_for(kNap);
+      std::this_thread::sleep_for(
+          std::clamp((now - std::max(lastUrgent, lastResumed_)) / kNapsInWait, kShortestNap, kLongestNap));
     } else {
       // Either watch() sees this flag, or the sweep after it sees the watch.
       asleep_ = true;

@@ -40,6 +40,7 @@ class Poller {
   std::function<bool(unsigned, bool)> ready_;
   std::function<void(unsigned)> resume_;
   std::vector<Watch> watches_;
+  Clock::time_point lastResumed_{};
   std::atomic<bool> asleep_{false};
   std::atomic<bool> stopping_{false};
   std::thread thread_;

@@ -20,7 +20,8 @@ from hitstream.reporting.figures import Sample, figures_of
 from hitstream.reporting.matching import Matches, match
 from hitstream.reporting.page import Groups, render
 from hitstream.reporting.sections import sections_of
-from hitstream.reporting.tables import ReportError, Result, read_result
+from hitstream.reporting.tables import NoEventError, ReportError, Result, read_result
+from hitstream.reporting.trigger import read_trigger, trigger_section
 from hitstream.reporting.truth import Truth
 
 
@@ -39,6 +40,12 @@ def event_number(text: str) -> int:
     return count(text, least=0)
 
 
+def rate(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of Hz above 0")
+    return float(text)
+
+
 def parse_options() -> argparse.Namespace:
     parser = Parser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE.h5", help="what --output of cuda or serial wrote")
@@ -47,6 +54,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--truth", type=Path, metavar="DIR", help="the truth (default: beside each job's input)")
     parser.add_argument("--event", type=event_number, metavar="N", help="the event to draw (default: the first)")
     parser.add_argument("--maxEvents", type=count, metavar="N", help="use only the first N events of each file")
+    parser.add_argument("--inputRate", type=rate, metavar="HZ", help="for the rates of paths (default: each job's)")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the table of figures, for scripts")
     options = parser.parse_intermixed_args()
     if len(options.files) > len(COLOURS):
@@ -118,15 +126,25 @@ def run() -> None:
     options = parse_options()
     known: dict[tuple[Path, bytes], Truth] = {}
     samples = []
-    for label, file in zip(labels_of(options.files, options.labels), options.files, strict=True):
-        result = read_result(file, options.maxEvents)
+    files = dict(zip(labels_of(options.files, options.labels), options.files, strict=True))
+    for label, file in files.items():
+        try:
+            result = read_result(file, options.maxEvents)
+        except NoEventError:
+            if not read_trigger(file, None):
+                raise
+            print(f"{label}: No event was selected, so only its paths are shown.")
+            continue
         if options.event is not None and options.event not in result.events["event"]:
             raise ReportError(f"{file}: event {options.event} is not among those of the report")
         samples.append(make_sample(label, result, options.truth, known))
         for note in samples[-1].notes:
             print(f"{label}: {note}")
     figures = [figures_of(sample) for sample in samples]
-    write(options.output, render(samples, figures, sections_of(samples, options.event)))
+    triggers = {label: found for label, file in files.items() if (found := read_trigger(file, options.inputRate))}
+    sections = [trigger_section(triggers)] if triggers else []
+    sections += sections_of(samples, options.event) if samples else []
+    write(options.output, render(samples, figures, sections))
     if options.json:
         write(options.json, as_json(samples, figures))
     print(f"The report is {options.output.resolve()}")

@@ -1,6 +1,6 @@
 """The kinds of chart. Each takes one series for each sample, or None, and tells them apart by colour alone.
 
-No text from the user's files enters a picture: the page holds the legend.
+The page holds the legend, so only the names of bars come from the user's files.
 """
 
 import io
@@ -108,6 +108,19 @@ def rates(title: str, axis: Axis, series: Pairs) -> Picture:
             axes.vlines(axis.centres()[filled], middle - half, middle + half, color=colour, linewidth=1)
             axes.plot(axis.centres()[filled], rate, "o-", color=colour, markersize=3, linewidth=0.6)
     axes.set_ylim(0, min(1.02, axes.get_ylim()[1]))
+    return _finish(title, figure)
+
+
+def bars(title: str, label: str, names: list[str], values: Array, errors: Array, parts: Array) -> Picture:
+    """A bar for each name, of which a part is dark. The names are shortened, and set as plain text."""
+    figure = Figure(figsize=(4.2, 0.8 + 0.3 * len(names)), layout="constrained")
+    axes = figure.add_subplot(xlabel=label)
+    places = -np.arange(len(names))
+    axes.barh(places, values, xerr=errors, color=COLOURS[0], alpha=0.35)
+    axes.barh(places, parts, color=COLOURS[0])
+    axes.set_yticks(places, [name[:24] for name in names], parse_math=False)
+    axes.set_xlim(left=0)
+    axes.spines[["top", "right"]].set_visible(False)
     return _finish(title, figure)
 
 

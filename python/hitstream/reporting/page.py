@@ -54,7 +54,7 @@ def _cell(figure: Figure | None) -> str:
 def _tables(samples: list[Sample], figures: list[Groups]) -> str:
     names = "".join(f"<th>{_name(i, sample)}</th>" for i, sample in enumerate(samples))
     tables = []
-    for heading, rows in max(figures, key=len).items():
+    for heading, rows in max(figures, key=len, default={}).items():
         body = "".join(
             f"<tr><th>{escape(row.title)}</th>"
             + "".join(_cell(groups[heading][i] if heading in groups else None) for groups in figures)
@@ -73,9 +73,20 @@ def _picture(picture: Picture) -> str:
     return f'<figure><figcaption>{title}</figcaption><img alt="{title}" src="{source}"></figure>\n'
 
 
+def _plain_table(rows: list[list[str]]) -> str:
+    def line(cells: list[str], tag: str) -> str:
+        others = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells[1:])
+        return f"<tr><th>{escape(cells[0])}</th>{others}</tr>\n"
+
+    body = "".join(line(row, "td") for row in rows[1:])
+    return f"<div><table><thead>{line(rows[0], 'th')}</thead><tbody>{body}</tbody></table></div>"
+
+
 def _section(section: Section) -> str:
     layout = "" if section.wide else ' class="grid"'
-    return f"<p>{escape(section.explanation)}</p><div{layout}>{''.join(map(_picture, section.pictures))}</div>"
+    pictures = f"<div{layout}>{''.join(map(_picture, section.pictures))}</div>"
+    tables = f'<div class="tables">{"".join(map(_plain_table, section.tables))}</div>' if section.tables else ""
+    return f"<p>{escape(section.explanation)}</p>{pictures}{tables}"
 
 
 def _job(index: int, sample: Sample) -> str:

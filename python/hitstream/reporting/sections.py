@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +31,8 @@ class Section:
     explanation: str
     pictures: list[Picture]
     wide: bool = False
+    # Each is rows of cells, with the headings first.
+    tables: list[list[list[str]]] = field(default_factory=list)
 
 
 def with_truth(samples: list[Sample], function: Callable[[Result, Matches], Item]) -> list[Item | None]:

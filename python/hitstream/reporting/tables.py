@@ -35,6 +35,10 @@ class ReportError(Exception):
     """A fault of the input, told to the user without a traceback."""
 
 
+class NoEventError(ReportError):
+    """A sound result file has no event to show."""
+
+
 @dataclass(frozen=True)
 class Result:
     """Each reconstructed event of the input once, under its number in the input. The tracks are the loose ones."""
@@ -82,11 +86,11 @@ def _text(file: Any, attribute: str) -> str:
 
 
 def _numbers_in_input(file: Any, events: Table) -> Array:
-    """A job that repeats its input counts on. Raw events count from 1, but a table of hits has numbers of its own."""
+    """A job that repeats its input counts on. Raw events count from 1, but hits and skims have their own numbers."""
     numbers, period = events["event"], int(file.attrs["input_events"])
     if period <= 0:
         return numbers
-    if not events["digis"].any():
+    if not events["digis"].any() or ("input_checksum" in file.attrs and "input_sizes" not in file.attrs):
         return np.asarray(numbers[np.arange(len(numbers)) % period])
     return np.asarray((numbers - 1) % period + 1)
 
@@ -106,7 +110,7 @@ def _read_result(path: Path, file: Any, max_events: int | None) -> Result:
     distinct = reconstructed[np.unique(events["event"][reconstructed], return_index=True)[1]]
     chosen = distinct[:max_events]
     if len(chosen) == 0:
-        raise ReportError(f"{path}: it holds no reconstructed event")
+        raise NoEventError(f"{path}: it holds no reconstructed event")
     left_out = {
         "that the job refused": len(events["event"]) - len(reconstructed),
         "that repeat earlier ones": len(reconstructed) - len(distinct),

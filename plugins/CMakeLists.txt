@@ -2,4 +2,5 @@ foreach(plugin source conditions raw-to-cluster rechit ntuplet general vertex re
   add_subdirectory(${plugin})
 endforeach()
 add_subdirectory(filter)
+add_subdirectory(jets)
 add_subdirectory(fwtest)

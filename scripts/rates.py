@@ -30,6 +30,8 @@ class Job:
 JOBS = {
     "memory": Job(f"--data ../pu50 {FAST} --numberOfThreads 4 --transfer", 20_000),
     "loose": Job(f"--data ../pu50 {FAST} --numberOfThreads 4 --transfer --tracks loose", 20_000),
+    "untriggered": Job(f"--data ../pu50 {FAST}", 20_000),
+    "trigger": Job(f"--data ../pu50 {FAST} --config trigger --output r.h5 --keep jets,ht --skim skim.bin", 20_000),
     "streamed": Job(f"--data ../pu50 {FAST} --input ../stream.bin --transfer", 10_000),
     "file": Job(f"--data ../pu50 {FAST} --input ../stream.bin --output r.h5", 1000),
     "series": Job(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hitstream/base/Table.h"
 #include "hitstream/kernel/Atomic.h"
 #include "hitstream/kernel/Kernel.h"
 #include "hitstream/tracker/Hits.h"
@@ -7,6 +8,13 @@
 /// The product: a view of memory that the event owns.
 struct HeavyHits {
   hitstream::Span<std::uint32_t> count;
+
+  // These two let --keep heavy write it.
+  std::uint32_t size() const { return count.size(); }
+  static void columns(hitstream::Columns<HeavyHits>& columns) {
+    columns.add("count", "", "hits with a high charge",
+                [](const HeavyHits& heavy, auto row) { return heavy.count[row]; });
+  }
 
   template <class F>
   void visit(F&& f) {

@@ -1,1 +1,1 @@
-hitstream_plugin(filter SOURCES VertexFilter.cpp)
+hitstream_plugin(filter SOURCES Filters.cpp CUDA_SOURCES Count.cu)

@@ -1,1 +1,1 @@
-hitstream_plugin(hdf5 SOURCES Hdf5Output.cpp OneFile.cpp SeriesOfFiles.cpp PRIVATE_USES Hitstream::results)
+hitstream_plugin(hdf5 SOURCES Hdf5Output.cpp OneFile.cpp Rotation.cpp SeriesOfFiles.cpp PRIVATE_USES Hitstream::results)

@@ -34,6 +34,8 @@ class Destination : public Divisible {
 
 // A bad path fails here, before the first event.
 std::unique_ptr<Destination> oneFile(Destination::Settings settings);
-std::unique_ptr<Destination> seriesOfFiles(Destination::Settings settings, std::uint64_t eventsPerFile);
+/// One of the two limits may be 0, for none.
+std::unique_ptr<Destination> seriesOfFiles(Destination::Settings settings, std::uint64_t eventsPerFile,
+                                           double secondsPerFile);
 
 }  // namespace hitstream::results

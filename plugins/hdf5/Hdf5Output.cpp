@@ -11,11 +11,16 @@ namespace {
 class Hdf5Output : public TableModule, public Divisible {
  public:
   Hdf5Output() : TableModule({"events", "tracks", "vertices"}, Keep::ByParameter) {
-    usesFile(
-        {FileUse::Kind::Output, settings_.path, settings_.overwrite, eventsPerFile_ != 0 ? isMemberPath : joinsMember});
+    usesFile({FileUse::Kind::Output, settings_.path, settings_.overwrite, isSeries() ? isMemberPath : joinsMember});
   }
 
   void divide(bool gathers) override {
+    if (secondsPerFile_ > 0) {
+      throw InputError(
+          "module '{}': a job in ranges names its files only at its end, so it takes --eventsPerFile, not "
+          "--secondsPerFile",
+          label());
+    }
     settings_.divided = true;
     settings_.gathers = gathers;
   }
@@ -26,7 +31,7 @@ class Hdf5Output : public TableModule, public Divisible {
     settings_.contents = contents();
     settings_.provenance = Provenance::of(record_.job, record_.data, record_.inputs);
     if (takesOnlyLoose()) settings_.provenance.trackQuality = "loose";
-    destination_ = eventsPerFile_ == 0 ? oneFile(settings_) : seriesOfFiles(settings_, eventsPerFile_);
+    destination_ = isSeries() ? seriesOfFiles(settings_, eventsPerFile_, secondsPerFile_) : oneFile(settings_);
   }
 
   bool admits(std::uint64_t ordinal) const override { return destination_->admits(ordinal); }
@@ -52,10 +57,15 @@ class Hdf5Output : public TableModule, public Divisible {
  private:
   static constexpr unsigned kMegabyteBits = 20;
 
+  bool isSeries() const { return eventsPerFile_ != 0 || secondsPerFile_ > 0; }
+
   Destination::Settings settings_{parameter<std::string>("file", "results.h5", incidental({"the file to write"})),
                                   parameter("overwrite", false, incidental({"replace an existing file"}))};
   std::uint32_t eventsPerFile_ =
       parameter("eventsPerFile", 0U, {"write a series of files of so many events, which 'file' joins; 0 for one file"});
+  double secondsPerFile_ =
+      parameter("secondsPerFile", 0.0,
+                incidental({"close a file of a series this long after its first event; 0 for never", "s", 0, 1e9}));
   /// Events come in order, so several files are written at once only while they wait here.
   std::uint32_t buffer_ = parameter("buffer", eventsPerFile_ == 0 ? 128U : 1024U,
                                     incidental({"how much may wait to be written; more for a series", "MB", 1}));

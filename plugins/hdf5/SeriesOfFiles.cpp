@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "Destination.h"
+#include "Rotation.h"
 #include "hitstream/framework/state/Part.h"
 #include "hitstream/io/Draft.h"
 #include "hitstream/results/hdf5/ResultReader.h"
@@ -12,10 +13,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// In a job that is done in ranges, a range writes whole members into its folder, and finish() gives them their names.
+/// With a limit on the time, no event's member is known beforehand, so one thread writes them in turn.
 class SeriesOfFiles : public Destination {
  public:
-  SeriesOfFiles(Settings settings, std::uint64_t eventsPerFile)
-      : settings_(std::move(settings)), eventsPerFile_(eventsPerFile) {
+  SeriesOfFiles(Settings settings, std::uint64_t eventsPerFile, double secondsPerFile)
+      : settings_(std::move(settings)), eventsPerFile_(secondsPerFile > 0 ? Writers::kEndless : eventsPerFile) {
+    if (secondsPerFile > 0)
+      rotation_.emplace(secondsPerFile, eventsPerFile, [this](std::uint64_t file) { return open(file); });
     if (settings_.path.filename().string().find('\n') != std::string::npos) {
       throw InputError("the name of a series cannot have a line break");
     }
@@ -95,6 +99,11 @@ class SeriesOfFiles : public Destination {
     return {[file](StoredEvent& event) { file->append(event); }, [this, file, number] { close(*file, number); }};
   }
 
+  Writers::File target(std::uint64_t file) {
+    if (!rotation_) return open(firstMember_ + file);
+    return {[&all = *rotation_](StoredEvent& event) { all.append(event); }, [&all = *rotation_] { all.close(); }};
+  }
+
   void close(ResultWriter& file, std::uint64_t number) {
     // What identifies the input is known only once it has been read.
     Provenance provenance = settings_.provenance;
@@ -107,6 +116,7 @@ class SeriesOfFiles : public Destination {
   }
 
   Settings settings_;
+  /// For one thread.
   std::uint64_t eventsPerFile_;
   /// Of the current range.
   std::uint64_t firstMember_ = 0;
@@ -116,14 +126,16 @@ class SeriesOfFiles : public Destination {
   std::mutex mutex_;
   bool earlierIsRemoved_ = false;
   std::map<std::uint64_t, Member> members_;
+  std::optional<Rotation> rotation_;
   /// Last, so that its threads end first.
-  Writers writers_{settings_.memory, eventsPerFile_, [this](std::uint64_t file) { return open(firstMember_ + file); }};
+  Writers writers_{settings_.memory, eventsPerFile_, [this](std::uint64_t file) { return target(file); }};
 };
 
 }  // namespace
 
-std::unique_ptr<Destination> seriesOfFiles(Destination::Settings settings, std::uint64_t eventsPerFile) {
-  return std::make_unique<SeriesOfFiles>(std::move(settings), eventsPerFile);
+std::unique_ptr<Destination> seriesOfFiles(Destination::Settings settings, std::uint64_t eventsPerFile,
+                                           double secondsPerFile) {
+  return std::make_unique<SeriesOfFiles>(std::move(settings), eventsPerFile, secondsPerFile);
 }
 
 }  // namespace hitstream::results

@@ -6,5 +6,6 @@ namespace hitstream::pixel {
 
 void addCsvOutput(Registry& registry);
 void addExpectedOutput(Registry& registry);
+void addSkimOutput(Registry& registry);
 
 }  // namespace hitstream::pixel

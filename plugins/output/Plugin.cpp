@@ -5,4 +5,5 @@
 HITSTREAM_PLUGIN(registry) {
   hitstream::pixel::addCsvOutput(registry);
   hitstream::pixel::addExpectedOutput(registry);
+  hitstream::pixel::addSkimOutput(registry);
 }

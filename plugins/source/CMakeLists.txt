@@ -1,1 +1,2 @@
-hitstream_plugin(source SOURCES Preloaded.cpp RawInput.cpp RawSource.cpp ReadAhead.cpp)
+hitstream_plugin(source SOURCES FollowedPipe.cpp Preloaded.cpp RawInput.cpp RawSource.cpp ReadAhead.cpp Replay.cpp
+  WriterStreams.cpp)

@@ -43,6 +43,11 @@ std::uint64_t RawInput::storedBytes() const {
   return total;
 }
 
+void RawInput::follow() {
+  if (files_.size() != 1) throw InputError("one FIFO can be followed, but there are {} inputs", files_.size());
+  followed_ = std::make_unique<FollowedPipe>(files_.front().path);
+}
+
 void RawInput::cancelBy(const std::atomic<bool>& flag) {
   reader_.reset();
   // Whatever was read for preloading goes with the old pool.
@@ -158,6 +163,7 @@ void RawInput::turnToFileOf(std::uint64_t entry) {
 }
 
 std::optional<HeldEvent> RawInput::read(std::uint64_t entry, std::uint64_t run) {
+  if (followed_) return followed_->read(entry, options_);
   // A compressed file's checksum comes after its last event.
   if (reader_ && files_[file_].events == next_) lookForEnd();
   while (!extent_ || entry < extent_->events) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "FollowedPipe.h"
 #include "hitstream/base/EventSelection.h"
 #include "hitstream/base/InputIdentity.h"
 #include "hitstream/phase1/RawIndex.h"
@@ -26,6 +28,11 @@ class RawInput {
   bool isOnePlainFile() const;
   /// Of the files, as they are stored.
   std::uint64_t storedBytes() const;
+
+  /// Makes the input, which must be one FIFO, go on when its writer leaves or its stream is damaged.
+  void follow();
+  /// Null unless it does.
+  const FollowedPipe* followed() const { return followed_.get(); }
 
   /// From now on, this flag ends a wait or a search with ReadCancelled.
   void cancelBy(const std::atomic<bool>& flag);
@@ -74,6 +81,7 @@ class RawInput {
   std::vector<File> files_;
   BlockPool::Pin pin_;
   ReaderOptions options_;
+  std::unique_ptr<FollowedPipe> followed_;
   std::string fault_;
   std::optional<std::uint32_t> firstChecksum_;
   std::optional<std::uint64_t> firstSuspect_;

@@ -4,7 +4,9 @@
 
 #include "Preloaded.h"
 #include "ReadAhead.h"
+#include "Replay.h"
 #include "hitstream/base/AvailableMemory.h"
+#include "hitstream/base/Figures.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/InputCut.h"
@@ -23,12 +25,18 @@ constexpr unsigned kFewestReaders = 2;
 constexpr unsigned kMostReaders = 12;
 constexpr unsigned kReadersCeiling = 64;
 
-/// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input.
-class RawSource : public Source, public Divisible, public IdentifiesInput {
+/// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input, but the
+/// events of a skim have the numbers of its list.
+class RawSource : public Source, public Divisible, public IdentifiesInput, public CountsErrors {
  public:
   RawSource() {
     usesFile({files_.empty() ? FileUse::Kind::Input : FileUse::Kind::Aid, data_ / kRawFileName});
-    for (const std::string& file : paths()) usesFile({FileUse::Kind::Aid, RawIndex::sidecarOf(file)});
+    for (const std::string& file : paths()) {
+      usesFile({FileUse::Kind::Aid, RawIndex::sidecarOf(file)});
+      usesFile({FileUse::Kind::Input, SkimList::find(file).value_or("")});
+    }
+    if (follow_ && preload_)
+      throw SettingError("follow", "an input that is followed has no end, so it cannot be preloaded");
     if (saveFailed_.empty()) return;
     usesFile({FileUse::Kind::Report, saveFailed_ / kRawFileName});
     for (const char* name : kConditionsFileNames) usesFile({FileUse::Kind::Report, saveFailed_ / name});
@@ -40,17 +48,23 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
       throw InputError("{} already holds a {}; failed events need a directory of their own", saveFailed_.string(),
                        kRawFileName);
     }
+    skims_ = listOfSkims(paths());
     input_ =
         std::make_unique<RawInput>(paths(), readers_ != 0 ? readers_ : std::clamp(slots_, kFewestReaders, kMostReaders),
                                    [this](std::span<const std::byte> block) { return pin(block); });
+    if (follow_) input_->follow();
   }
 
   void expectChoice(const EventChoice& choice) override {
-    selection_ = &choice.selection();
+    selection_ = skims_ ? &byPlace_.emplace(byPlace(choice.selection(), *skims_)) : &choice.selection();
     if (preload_ || (files_.empty() && !input_->pipe())) preload();
     if (!loaded_) stream_ = std::make_unique<ReadAhead>(*input_, *selection_);
     if (loaded_ && loaded_->holdsOnlyZeros()) warnOfZeros();
-    noteWrapping();
+    checkExtent();
+  }
+
+  std::uint64_t positionOf(std::uint64_t number) const override {
+    return skims_ ? skims_->positionOf(number) : Source::positionOf(number);
   }
 
   bool followsChoice() const override { return stream_ != nullptr; }
@@ -60,7 +74,15 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     return known ? std::optional(known->events) : std::nullopt;
   }
 
+  std::optional<std::uint64_t> entries() const override { return replaysData() ? std::nullopt : size(); }
+
+  Figures errorsSoFar() const override {
+    const FollowedPipe* pipe = input_->followed();
+    return pipe != nullptr ? Figures{{"damagedStreams", figure(pipe->damagedStreams())}} : Figures{};
+  }
+
   InputIdentity inputIdentity() const override {
+    if (skims_) return identityOf(*skims_);
     const std::optional<InputIdentity> known = loaded_ ? loaded_->identity() : std::nullopt;
     return known ? *known : input_->identity();
   }
@@ -70,7 +92,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     if (!stream_) return;
     stream_->stop();
     input_->measure("a job that is done in ranges");
-    noteWrapping();
+    checkExtent();
   }
 
   bool repeats() const override { return !extent().value_or(InputExtent{}).cut; }
@@ -90,8 +112,10 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   Supply supply() const override { return stream_ ? stream_->supply() : Source::supply(); }
 
   EventId identify(std::uint64_t position) const override {
-    if (stream_) return stream_->take(position);
-    return {position + 1, position % loaded_->entries()};
+    const EventId counted = stream_ ? stream_->take(position) : EventId{position + 1, position % loaded_->entries()};
+    if (!skims_) return counted;
+    if (counted.entry >= skims_->rows().size()) skims_->refuseFurtherEvent();
+    return {skims_->numberAt(counted.number - 1), replaysData() ? skims_->numberAt(counted.entry) - 1 : counted.entry};
   }
 
   void prefetch(std::span<const EventId> batch) const override {
@@ -101,7 +125,10 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
     prefetchFraming(events);
   }
 
-  void produce(Step& step) const { step.put(raw_, event(step.event())); }
+  void produce(Step& step) const {
+    const RawEvent& raw = step.put(raw_, event(step.event()));
+    if (skims_) skims_->check(placeOf(step.event()), raw);
+  }
 
   void retire(const EventId& id) const override {
     if (stream_) stream_->retire(id);
@@ -110,8 +137,11 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   void finish(const JobEnd& end) override {
     if (!stream_) return;
     stream_->stop();
+    if (const FollowedPipe* pipe = input_->followed(); pipe != nullptr && pipe->damagedStreams() != 0) {
+      report("Damage ended {} of the streams from {}", pipe->damagedStreams(), input_->name());
+    }
     if (stream_->sawOnlyZeros()) warnOfZeros();
-    noteWrapping();
+    checkExtent();
     const std::string& fault = input_->fault();
     if (fault.empty()) {
       if (!stream_->ranDry() || end.interrupted) return;
@@ -124,7 +154,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
           "{}\nThe events from {} on lie in the damaged zstd frame and may be wrong, so no result is kept.", fault,
           *first + 1);
     }
-    const std::uint64_t whole = entries().value_or(0);
+    const std::uint64_t whole = size().value_or(0);
     if (whole == 0) throw InputError(fault);
     if (!end.interrupted && (stream_->ranDry() || (selection_->endsJob() && selection_->goesBeyond(whole)))) {
       throw InputCut("{}\nThe input has {} whole events before that. The job's results up to there are kept.", fault,
@@ -172,14 +202,21 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   }
 
   std::optional<InputExtent> extent() const { return loaded_ ? InputExtent{loaded_->entries()} : input_->extent(); }
-  const RawEvent& event(const EventId& id) const { return stream_ ? stream_->event(id) : loaded_->event(id.entry); }
+  const RawEvent& event(const EventId& id) const { return stream_ ? stream_->event(id) : loaded_->event(placeOf(id)); }
+
+  /// Whether the input is a skim of the data directory's events. An entry is then the event's place among those, by
+  /// which its expected counts are found.
+  bool replaysData() const { return skims_ && !files_.empty(); }
+  /// Among the events that are read.
+  std::uint64_t placeOf(const EventId& id) const { return replaysData() ? skims_->positionOf(id.entry + 1) : id.entry; }
 
   void warnOfZeros() const { logWarning("no event in {} has any fragment; is it filled with zeros?", input_->name()); }
 
-  /// Tells, once, if the list of events goes beyond the input.
-  void noteWrapping() {
+  /// Once the size of the input is known: holds a skim against it, and tells if the list of events goes beyond it.
+  void checkExtent() {
     const std::optional<InputExtent> known = extent();
     if (!known || known->cut || known->events == 0 || std::exchange(noted_, true)) return;
+    if (skims_) skims_->checkLength(known->events);
     const std::optional<EventList>& list = selection_->list();
     const std::uint64_t last = list ? (*list)[list->size() - 1] : 0;
     if (last <= known->events || (stream_ && input_->pipe())) return;
@@ -191,6 +228,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
   fs::path data_ = parameter<std::string>("data", "", {"the data directory"});
   std::vector<std::string> files_ = inputFiles("input", "", incidental({"files or pipes to read in place of raw.bin"}));
   bool preload_ = parameter("preload", false, incidental({"hold 'input' in memory, like raw.bin"}));
+  bool follow_ = parameter("follow", false, incidental({"go on reading a FIFO when its writer leaves"}));
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
       "preloadLimit", -1,
       incidental({"a larger input is streamed; -N for an Nth of half of the memory available", "bytes"}));
@@ -201,6 +239,8 @@ class RawSource : public Source, public Divisible, public IdentifiesInput {
       parameter<std::string>("saveFailed", "", incidental({"where to save the events in flight at a failure"}));
   unsigned slots_ = perSlot().slots;
 
+  std::optional<SkimList> skims_;
+  std::optional<EventSelection> byPlace_;
   const EventSelection* selection_ = nullptr;
   std::unique_ptr<RawInput> input_;
   /// From begin() on there is exactly one of these two.

@@ -36,6 +36,7 @@ Setting namesOf(const std::vector<std::string>& files) {
 std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
   const bool works = !flags.empty;
   const bool hasOutput = !flags.output.empty();
+  const bool hasSkim = !flags.skim.empty();
   const bool hasCsv = !flags.csv.empty();
   const std::string kept = fmt::format("{}", fmt::join(flags.keep, ","));
   // Beside --output, the CSV folder gets none of the large standard tables that it never had.
@@ -51,6 +52,7 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
   return {
       {!flags.hits.empty(), "--hits", "", "", {{"file", namesOf(flags.hits)}}},
       {!flags.input.empty(), "--input", "", "", {{"input", namesOf(flags.input)}}},
+      {flags.follow, "--follow", "", "", {{"follow", true}}},
       {flags.preload, "--preload", "", "", {{"preload", true}}},
       {flags.preloadLimit.has_value(), "--preloadLimit", "", "", {{"preloadLimit", countOf(flags.preloadLimit)}}},
       {!flags.events.empty(), "--events", "", "", {{"events", flags.events}}},
@@ -75,7 +77,14 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
        "output",
        "Hdf5Output",
        {{"eventsPerFile", countOf(flags.eventsPerFile)}}},
-      {flags.overwrite, "--overwrite", "output", "Hdf5Output", {{"overwrite", true}}},
+      {flags.secondsPerFile > 0,
+       "--secondsPerFile",
+       "output",
+       "Hdf5Output",
+       {{"secondsPerFile", flags.secondsPerFile}}},
+      {hasOutput && flags.overwrite, "--overwrite", "output", "Hdf5Output", {{"overwrite", true}}},
+      {hasSkim, "--skim", "skim", "SkimOutput", {{"file", flags.skim}}},
+      {hasSkim && flags.overwrite, "--overwrite", "skim", "SkimOutput", {{"overwrite", true}}},
       {works && flags.validation, "--validation", "validation", "CountValidator"},
       {works && flags.histogram, "--histogram", "histograms", "Histograms", {}, {{"file", histograms}}},
       {!flags.writeExpected.empty(),
@@ -97,7 +106,8 @@ void startFromHits(std::vector<job::Edit>& edits) {
     if (edit.type != "RawSource") continue;
     edit.type = "HitsSource";
     edit.outputs.clear();
-    for (const char* name : {"input", "preload", "preloadLimit", "readers", "saveFailed"}) edit.parameters.erase(name);
+    for (const char* name : {"input", "follow", "preload", "preloadLimit", "readers", "saveFailed"})
+      edit.parameters.erase(name);
   }
   for (const auto& [label, type] : types) {
     if (std::ranges::count(kRawDataTypes, type) != 0) edits.push_back({.label = label, .enabled = false});

@@ -8,6 +8,7 @@
 #include "hitstream/cli/FlagEdits.h"
 #include "hitstream/phase1/DataDirectory.h"
 #include "hitstream/phase1/RawIndex.h"
+#include "hitstream/phase1/Skim.h"
 
 namespace hitstream {
 namespace {
@@ -81,7 +82,8 @@ void addEach(CLI::App& group, const std::string& name, const std::function<void(
 }
 
 void addText(CLI::App& group, const std::string& name, std::string& target, const char* type, const std::string& help) {
-  addEach(group, name, [&target](const std::string& text) { target = text; }, type, help);
+  addEach(
+      group, name, [&target](const std::string& text) { target = text; }, type, help);
 }
 
 double parseReal(const std::string& name, const std::string& text) {
@@ -153,6 +155,7 @@ void declareEvents(CLI::App& group, Options& options) {
                   "Stream these raw events in place of raw.bin: plain or zstd files, pipes, or - for standard input")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->type_name("FILE");
+  group.add_flag("--follow", options.flags.follow, "Go on reading a FIFO of --input when its writer leaves");
   group.add_flag("--preload", options.flags.preload, "Hold --input or --hits in memory, as is the default for raw.bin");
   group
       .add_option_function<std::uint64_t>(
@@ -210,7 +213,11 @@ void declareResults(CLI::App& group, Options& options) {
                          "The tracks that --transfer, --output and --csv take from the device (default all)");
   addInteger(group, "--eventsPerFile", 1, std::numeric_limits<std::uint32_t>::max(), into(options.flags.eventsPerFile),
              "Write a series of files of this many events, which --output joins");
-  group.add_flag("--overwrite", options.flags.overwrite, "Let --output replace a file");
+  addSeconds(group, "--secondsPerFile", options.flags.secondsPerFile,
+             "Write such a series, and close each file this long after its first event");
+  addText(group, "--skim", options.flags.skim, "FILE",
+          "Write the raw data of the selected events; with zstd if it ends in .zst");
+  group.add_flag("--overwrite", options.flags.overwrite, "Let --output and --skim replace a file");
   addText(group, "--csv", options.flags.csv, "DIR", "Write events.csv, hits.csv, tracks.csv and vertices.csv");
   addText(group, "--writeExpected", options.flags.writeExpected, "DIR",
           "Write the expected counts that --validation reads");
@@ -263,6 +270,8 @@ void refuseWhatNeedsRawData(const Options& options) {
     if (given) throw InputError("{} needs raw data, which --hits replaces", flag);
   };
   refuse(!options.flags.input.empty(), "--input");
+  refuse(options.flags.follow, "--follow");
+  refuse(!options.flags.skim.empty(), "--skim");
   refuse(options.flags.validation, "--validation");
   refuse(options.flags.histogram, "--histogram");
   refuse(options.flags.empty, "--empty");
@@ -287,6 +296,7 @@ std::vector<job::UsedFile> inputsOf(const Options& options) {
   for (const std::string& file : options.flags.input) {
     add("--input", file);
     add("--input", pixel::RawIndex::sidecarOf(file));
+    if (const auto list = pixel::SkimList::find(file)) add("--input", *list);
   }
   addDirectory("the job", options.job.dataDirectory());
   for (const job::Edit& edit : options.job.edits) {
@@ -300,7 +310,9 @@ std::vector<job::UsedFile> inputsOf(const Options& options) {
 void refuseIdleFlags(const Options& options) {
   const Flags& flags = options.flags;
   const bool writesTables = !flags.output.empty() || !flags.csv.empty();
-  if (flags.output.empty() && flags.overwrite) throw InputError("--overwrite needs --output");
+  if (flags.output.empty() && flags.skim.empty() && flags.overwrite)
+    throw InputError("--overwrite needs --output or --skim");
+  if (flags.output.empty() && flags.secondsPerFile > 0) throw InputError("--secondsPerFile needs --output");
   if (flags.output.empty() && flags.eventsPerFile) throw InputError("--eventsPerFile needs --output");
   if (!writesTables && !flags.keep.empty()) throw InputError("--keep needs --output or --csv");
   if (!writesTables && !flags.transfer && flags.tracks == "loose" && options.job.files.empty())
@@ -327,8 +339,8 @@ void complete(Options& options, const char* invokedAs) {
   if (options.length.events && options.length.minutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
   completeEvents(options);
-  if (options.flags.empty &&
-      !(options.flags.csv.empty() && options.flags.writeExpected.empty() && options.flags.output.empty())) {
+  if (options.flags.empty && !(options.flags.csv.empty() && options.flags.writeExpected.empty() &&
+                               options.flags.output.empty() && options.flags.skim.empty())) {
     throw InputError("--empty leaves no results to write");
   }
   if (!options.settings.json.empty() && options.settings.json == options.settings.trace)

@@ -20,6 +20,7 @@ inline const char* nameOf(Program program) { return program == Program::Cuda ? "
 struct Flags {
   std::vector<std::string> input;
   bool preload = false;
+  bool follow = false;
   std::optional<std::uint64_t> preloadLimit;
   std::string events;
   std::optional<std::uint64_t> skipEvents;
@@ -41,6 +42,8 @@ struct Flags {
   bool overwrite = false;
   std::string tracks;
   std::optional<std::uint64_t> eventsPerFile;
+  double secondsPerFile = 0;
+  std::string skim;
 };
 
 /// The command line of cuda and serial.

@@ -39,9 +39,13 @@ InputStream::Descriptor::Descriptor(const std::string& path)
 
 InputStream::Descriptor::~Descriptor() { close(number); }
 
-InputStream::InputStream(const std::string& path, const std::atomic<bool>* cancel, unsigned threads)
-    : file_(path), cancel_(cancel), threads_(threads), decoder_(nullptr, ZSTD_freeDCtx) {
-  struct stat status{};
+InputStream::InputStream(const std::string& path, const std::atomic<bool>* cancel, unsigned threads, ByteSource pipe)
+    : file_(path),
+      cancel_(cancel),
+      takeFromPipe_(std::move(pipe)),
+      threads_(threads),
+      decoder_(nullptr, ZSTD_freeDCtx) {
+  struct stat status {};
   pipe_ = path == kStandardInput || fstat(file_.number, &status) != 0 || !S_ISREG(status.st_mode);
   // Both hints may fail, at no cost but speed.
   if (pipe_) {
@@ -57,7 +61,7 @@ InputStream::~InputStream() = default;
 
 bool InputStream::isPipe(const std::string& path) {
   if (path == kStandardInput) return true;
-  struct stat status{};
+  struct stat status {};
   if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
     throw InputError("cannot read {}: {}", path, causeOf(errno));
   }
@@ -101,6 +105,7 @@ std::size_t InputStream::fetch(std::span<std::byte> into) {
     fetched_ += into.size();
     return into.size();
   }
+  if (takeFromPipe_) return takeFromPipe_(into);
   while (true) {
     waitForPipe();
     const ssize_t got = ::read(file_.number, into.data(), into.size());

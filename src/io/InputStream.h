@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "hitstream/io/ByteSource.h"
+
 struct ZSTD_DCtx_s;  // NOLINT(readability-identifier-naming)
 
 namespace hitstream {
@@ -35,8 +37,9 @@ struct FrameStart {
 class InputStream {
  public:
   /// Does not wait for a pipe. Without `cancel`, a signal ends a wait with an InputError. With several `threads`,
-  /// that many decompress the frames of a zstd input side by side.
-  explicit InputStream(const std::string& path, const std::atomic<bool>* cancel = nullptr, unsigned threads = 1);
+  /// that many decompress the frames of a zstd input side by side. `pipe`, if given, takes the bytes out of a pipe.
+  explicit InputStream(const std::string& path, const std::atomic<bool>* cancel = nullptr, unsigned threads = 1,
+                       ByteSource pipe = {});
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
   ~InputStream();
@@ -84,6 +87,7 @@ class InputStream {
 
   Descriptor file_;
   const std::atomic<bool>* cancel_;
+  ByteSource takeFromPipe_;
   bool pipe_ = true;
   bool recognised_ = false;
   std::uint64_t size_ = 0;

@@ -7,8 +7,8 @@
 
 namespace hitstream::pixel {
 
-RawReader::RawReader(const std::string& path, ReaderOptions options)
-    : options_(std::move(options)), stream_(path, options_.cancel, options_.threads) {
+RawReader::RawReader(const std::string& path, ReaderOptions options, ByteSource pipe)
+    : options_(std::move(options)), stream_(path, options_.cancel, options_.threads, std::move(pipe)) {
   if (stream_.isPlainFile()) prefetcher_.emplace(stream_, options_.pool, options_.threads, &guessFraming);
 }
 

@@ -28,7 +28,8 @@ struct ReaderOptions {
 /// At damage it throws an InputError whose text starts with "offset"; the caller adds the file and the event.
 class RawReader {
  public:
-  RawReader(const std::string& path, ReaderOptions options);
+  /// For `pipe`, see InputStream.
+  RawReader(const std::string& path, ReaderOptions options, ByteSource pipe = {});
 
   /// Nothing at the end.
   std::optional<HeldEvent> next();

@@ -35,7 +35,7 @@ std::string Provenance::gaps() const {
   const auto entries = static_cast<std::uint64_t>(std::max<std::int64_t>(inputEvents, 0));
   if (isFromHits()) {
     if (covered.size() >= entries) return "";
-    return fmt::format("{} of the {} events in the table of hits", entries - covered.size(), entries);
+    return fmt::format("{} of the {} events of the input", entries - covered.size(), entries);
   }
   const Coverage lacking = covered.gaps(1, std::max(entries, covered.empty() ? 0 : covered.runs().rbegin()->second));
   return lacking.empty() ? "" : fmt::format("events {} ({} in all)", lacking.brief(), lacking.size());

@@ -43,7 +43,7 @@ struct Provenance {
   /// What is known after the last.
   void complete(const InputIdentity& input, const Coverage& covered, bool wasInterrupted);
 
-  /// Whether the input is a table of hits, whose events have numbers of their own, not 1 to `inputEvents`.
+  /// Whether the input is a table of hits or a skim, whose events have numbers of their own, not 1 to `inputEvents`.
   bool isFromHits() const { return inputEvents != kUnknown && inputChecksum && !inputSizes; }
 
   /// What `coveredEvents` is known to lack of the input, in words. Empty if nothing.

@@ -55,8 +55,8 @@ def test_the_example_plugin(prefix, tmp_path, data, standard):
     hits = rows(standard / "hits.csv")
     heavy = sum(int(hit["charge"]) > (100_000 if int(hit["module"]) < 1184 else 60_000) for hit in hits)
     arguments = ["--config", folder / "heavy-hits.toml", "--data", data, "--numberOfThreads", 2]
-    text = succeed(prefix / "bin/serial", *arguments)
-    assert heavy > 0
+    text = succeed(prefix / "bin/serial", *arguments, "--keep", "heavy", "--csv", tmp_path / "kept")
+    assert sum(column(tmp_path / "kept/heavy.csv", "count")) == heavy > 0
     assert f"\nHeavy hits: {heavy}\n" in text
     assert sum(map(int, re.search(r"heavy_hit_n 22 0 4000 (.+)", text)[1].split())) == 3
     on_gpu = run(prefix / "bin/cuda", "--backend", "cuda", *arguments)

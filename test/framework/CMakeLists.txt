@@ -1,5 +1,6 @@
 hitstream_test(framework
-  SOURCES Bench.cpp ConditionsTest.cpp FailureTest.cpp FeedTest.cpp ScheduleTest.cpp SchedulerTest.cpp SharingTest.cpp
+  SOURCES Bench.cpp ConditionsTest.cpp FailureTest.cpp FeedTest.cpp PathsTest.cpp ScheduleTest.cpp SchedulerTest.cpp
+    SharingTest.cpp
   CUDA_SOURCES Kernels.cu
   USES Hitstream::framework test_simulator)
 

@@ -1,5 +1,7 @@
 // Runs the programs on the built-in sample. It is not in Python, so that it can run wherever the build is moved to.
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 
 #include "hitstream/base/Files.h"
@@ -60,6 +62,30 @@ TEST_CASE("Loose tracks, a series and histograms have the bytes of one core") { 
 TEST_CASE("Loose tracks, a series and histograms have the bytes of one core on the GPU", "[gpu]") {
   if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
   checkWorkOnDevice("cuda");
+}
+
+/// The further jets have more tracks than fit in shared memory, and than their room at first.
+void checkTrigger(const std::string& program, const std::string& config, unsigned events) {
+  const test::TemporaryDirectory folder;
+  std::string job = fmt::format("--config {} --config trigger --maxEvents {} --skim s.zst", config, events);
+  job += " --keep jets,ht,wide,wideHt --set job.paths.ZeroBias.prescale=3 --set stiffTracks.minPt=15";
+  for (const char* key : {"type=TrackJets", "minHits=3", "minPt=0.1", "maxDz=99", "minJetPt=0", "outputs.jets=wide",
+                          "outputs.ht=wideHt"}) {
+    job += fmt::format(" --set wide.{}", key);
+  }
+  runIn(folder / "alone", "serial", job);
+  runIn(folder / "parallel", program, job + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2 --poison");
+  for (const char* name : {"r.h5", "decisions.csv", "s.zst", "s.zst.events"}) {
+    CHECK(haveSameBytes(folder / "alone" / name, folder / "parallel" / name));
+  }
+  CHECK(fs::file_size(folder / "alone/wide.csv") > 1000);
+}
+
+TEST_CASE("A trigger has the bytes of one core") { checkTrigger("serial", "default", 3); }
+
+TEST_CASE("A trigger has the bytes of one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  checkTrigger("cuda", GENERATE("default", "best-physics"), 20);
 }
 
 /// Returns what the job printed.

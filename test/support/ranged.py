@@ -47,6 +47,9 @@ def make_job(folder):
     arguments = ["--data", data, "--maxEvents", EVENTS, "--warmupEvents", 2, "--validation", "--histogram"]
     arguments += ["--output", "result.h5", "--keep", "errors", "--csv", "tables", "--set", "sum.type=Checksum"]
     arguments += ["--set", "busy.type=VertexFilter", "--set", "busy.minSumPt2=1"]
+    arguments += ["--set", "jets.type=TrackJets", "--keep", "ht", "--skim", "skim.zst"]
+    arguments += ["--set", "job.paths.All.filters=[]", "--set", "job.paths.Even.filters=[]"]
+    arguments += ["--set", "job.paths.Even.prescale=2"]
     (folder / "plain").mkdir()
     text = serial(*arguments, cwd=folder / "plain")
     passed = int(re.search(rf"Filter 'busy': (\d+) of {EVENTS} events passed", text)[1])

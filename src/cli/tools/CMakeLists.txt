@@ -27,6 +27,7 @@ hitstream_program(hitstream
     merge/HistogramFiles.cpp
     merge/ResultFiles.cpp
     merge/Shards.cpp
+    merge/Skims.cpp
   USES
     Hitstream::cli
     Hitstream::phase1

@@ -7,6 +7,8 @@
 #include "hitstream/base/Error.h"
 #include "hitstream/cli/tools/Subcommand.h"
 #include "hitstream/cli/tools/merge/Merge.h"
+#include "hitstream/phase1/RawIndex.h"
+#include "hitstream/phase1/Skim.h"
 #include "hitstream/results/HistogramRecord.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 
@@ -23,6 +25,7 @@ struct Kind {
 Kind kindOf(const fs::path& path) {
   if (fs::is_directory(path)) return {"a folder", &mergeCsvFolders};
   if (!fs::is_regular_file(path)) throw InputError("cannot read {}: it is not a regular file", path.string());
+  if (pixel::SkimList::find(path)) return {"a skim", &mergeSkims};
   if (results::isHdf5File(path)) return {"an HDF5 file", &mergeResultFiles};
   return {"not an HDF5 file or a folder", &mergeHistogramFiles};
 }
@@ -41,9 +44,12 @@ void checkInputsDiffer(const std::vector<fs::path>& inputs) {
 
 int run(Request request) {
   if (request.output.empty()) throw InputError("the name of the output is empty");
-  // A pattern such as histograms_* finds the records too.
+  // A pattern such as histograms_* finds the records too, and the lists of skims.
   std::set<fs::path> records;
-  for (const fs::path& path : request.inputs) records.insert(results::HistogramRecord::placeFor(path));
+  for (const fs::path& path : request.inputs) {
+    records.insert(
+        {results::HistogramRecord::placeFor(path), pixel::SkimList::placeFor(path), pixel::RawIndex::sidecarOf(path)});
+  }
   std::erase_if(request.inputs, [&](const fs::path& path) { return records.contains(path); });
 
   checkInputsDiffer(request.inputs);
@@ -66,7 +72,7 @@ Subcommand::Action declare(CLI::App& command) {
     bool refuseGaps = false;
   };
   const auto given = std::make_shared<Arguments>();
-  command.add_option("IN", given->inputs, "HDF5 result files, histogram files or CSV folders, in any order")
+  command.add_option("IN", given->inputs, "HDF5 result files, histogram files, CSV folders or skims, in any order")
       ->required();
   command.add_option("-o,--output", given->output, "The file or folder to write")->required();
   command.add_flag("--overwrite", given->overwrite, "Replace an existing output");

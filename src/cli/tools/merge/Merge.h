@@ -17,6 +17,7 @@ struct Request {
 void mergeResultFiles(const Request& request);
 void mergeHistogramFiles(const Request& request);
 void mergeCsvFolders(const Request& request);
+void mergeSkims(const Request& request);
 
 /// Throws InputError if `file` is one of `inputs`, or exists and may not be replaced.
 void checkOutputFile(const std::filesystem::path& file, const std::vector<std::filesystem::path>& inputs,

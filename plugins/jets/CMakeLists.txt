@@ -1,0 +1,1 @@
+hitstream_plugin(jets SOURCES TrackJets.cpp CUDA_SOURCES FindJets.cu)

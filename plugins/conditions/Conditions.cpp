@@ -8,6 +8,7 @@
 #include "hitstream/phase1/FedList.h"
 #include "hitstream/phase1/Gains.h"
 #include "hitstream/phase1/Geometry.h"
+#include "hitstream/phase1/Page.h"
 #include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::pixel {
@@ -64,6 +65,36 @@ class BeamSpots : public FromFile<BeamSpot> {
   std::vector<std::pair<std::uint64_t, fs::path>> changes_;
 };
 
+class DetectorPage : public Module {
+ public:
+  DetectorPage() {
+    if (field_.size() > 1) throw SettingError("field", "the parameter 'field' is one number; a table goes on the page");
+  }
+
+  void begin() override {
+    Detector detector = Detector::read(file_);
+    if (!field_.empty()) detector.field = {{0, field_.front()}};
+    detector_.set(std::move(detector));
+  }
+
+ private:
+  Provides<Detector> detector_ = provided();
+  std::string name_ = parameter<std::string>("name", kPhase1Page, {"a shipped detector, or the file of a page"});
+  fs::path file_ = usesFile({FileUse::Kind::Input, Detector::locate(name_)});
+  std::vector<float> field_ =
+      parameter("field", std::vector<float>{},
+                {"a uniform field in place of the page's", "T", -Detector::kMaxTesla, Detector::kMaxTesla});
+};
+
+class BeamOfPage : public Module {
+ public:
+  void begin() override { beamSpot_.set(detector_.constant().beam); }
+
+ private:
+  Needs<Detector> detector_ = condition();
+  Provides<BeamSpot> beamSpot_ = provided();
+};
+
 }  // namespace
 }  // namespace hitstream::pixel
 
@@ -74,4 +105,6 @@ HITSTREAM_PLUGIN(registry) {
   registry.add<FromFile<Gains>>("GainsFile", "provides the charge calibration, from gain.bin");
   registry.add<AlignedGeometry>("GeometryFile", "provides the modules' places and response, from cpefast.bin");
   registry.add<BeamSpots>("BeamSpotFile", "provides the beam spot, from beamspot.bin and any later versions");
+  registry.add<DetectorPage>("DetectorPage", "provides the layers and the field, from the page of a detector");
+  registry.add<BeamOfPage>("BeamOfPage", "provides the beam spot, from the page of the detector");
 }

@@ -25,7 +25,7 @@ void HitFiles::survey(std::size_t file, std::uint64_t& bytes) {
   std::uint64_t needed = 0;
   for (std::size_t rows = 1; reader->read(); ++rows) {
     if (needed > bytes) continue;
-    needed = HitColumns::bytesFor(rows) + (reader->events().size() - 1) * HitColumns::bytesFor(0);
+    needed = HitInput::bytesFor(rows, reader->table()) + (reader->events().size() - 1) * HitColumns::bytesFor(0);
     if (needed <= bytes) continue;
     if (!input_.pipe().empty()) {
       throw InputError(
@@ -37,10 +37,12 @@ void HitFiles::survey(std::size_t file, std::uint64_t& bytes) {
   }
   files_.push_back({stamp, reader->events().empty() ? 0 : reader->events().rbegin()->first});
   if (reader->events().empty()) return;
+  input_.noteColumns(reader->table());
 
   const std::size_t first = entries_.size();
   for (const auto& [number, event] : reader->events()) {
-    entries_.push_back({number, file, event.first, event.lastLine, event.size});
+    entries_.push_back(
+        {number, file, event.first, event.lastLine, event.size, HitInput::bytesFor(event.size, reader->table())});
   }
   for (std::size_t entry = entries_.size() - 1; entry > first; --entry) {
     if (entries_[entry].from.line < entries_[entry - 1].from.line) entries_[entry - 1].from = entries_[entry].from;
@@ -66,7 +68,7 @@ std::optional<std::size_t> HitFiles::find(std::uint64_t number) const {
 
 bool HitFiles::hold(const std::vector<std::size_t>& entries, std::uint64_t bytes) {
   std::uint64_t needed = 0;
-  for (const std::size_t entry : entries) needed += HitColumns::bytesFor(entries_[entry].hits);
+  for (const std::size_t entry : entries) needed += entries_[entry].bytes;
   if (needed > bytes) return false;
   const std::atomic<bool> never{false};
   for (const std::size_t entry : entries) {

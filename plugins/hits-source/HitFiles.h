@@ -22,6 +22,7 @@ class HitFiles {
 
   std::size_t size() const { return entries_.size(); }
   std::uint64_t number(std::size_t entry) const { return entries_[entry].number; }
+  std::size_t hits(std::size_t entry) const { return entries_[entry].hits; }
   std::optional<std::size_t> find(std::uint64_t number) const;
 
   bool holdsAll() const { return held_ == size(); }
@@ -44,6 +45,7 @@ class HitFiles {
     TextTable::Bookmark from;
     std::size_t lastLine;
     std::size_t hits;
+    std::size_t bytes;
     bool wasTaken = false;
     std::shared_ptr<const HitColumns> columns{};
   };

@@ -3,7 +3,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +18,8 @@ namespace hitstream::pixel {
 class HitInput {
  public:
   /// Throws InputError if a path cannot be read at all.
-  HitInput(std::vector<std::string> paths, const HitsFile::Detector& detector, std::size_t mostHits);
+  HitInput(std::vector<std::string> paths, const HitReader::Setup& setup, const HitTable::Form& form,
+           std::size_t mostHits);
   HitInput(const HitInput&) = delete;
   HitInput& operator=(const HitInput&) = delete;
   ~HitInput() = default;
@@ -34,14 +38,26 @@ class HitInput {
 
   /// The CRC-32 of what has been read: of the decompressed text, and of the values in a result file.
   std::uint32_t checksum() const { return checksum_; }
-  /// Warns of the repeated hits among the events taken since the last call.
-  void warnOfRepeats();
+  /// Tells of the repeated and left-out hits among the events taken since the last call.
+  void remark();
+
+  /// Notes what the rows of a table so far have shown of the columns that it passes on. Once labels() has been called,
+  /// it throws InputError if they do not suit those.
+  void noteColumns(const HitTable& table);
+  /// The columns that all those tables pass on.
+  Layout labels();
+  /// The most memory that so many hits take, in an event of their own.
+  static std::size_t bytesFor(std::size_t hits, const HitTable& table) {
+    return HitColumns::bytesFor(hits) + hits * table.passed().size() * sizeof(std::uint64_t);
+  }
 
  private:
   std::vector<std::string> paths_;
-  /// A copy, since a thread may still read ahead when a job is dropped.
+  /// Copies, since a thread may still read ahead when a job is dropped.
   Geometry geometry_;
-  HitsFile::Detector detector_;
+  Detector detector_;
+  HitReader::Setup setup_;
+  HitTable::Form form_;
   std::size_t mostHits_;
   std::string pipe_;
   std::uint32_t checksum_ = 0;
@@ -49,6 +65,12 @@ class HitInput {
   bool renumbered_ = false;
   std::size_t repeated_ = 0;
   std::uint64_t firstWithRepeats_ = 0;
+  std::size_t taken_ = 0;
+  std::size_t leftOut_ = 0;
+  /// By name. Nothing before the first table.
+  std::optional<std::map<std::string, HitTable::Passed>> passed_;
+  std::set<std::string> wrapped_;
+  bool labelsAreFixed_ = false;
 };
 
 }  // namespace hitstream::pixel

@@ -17,6 +17,7 @@ void HitPipe::readRow() {
 }
 
 std::shared_ptr<const HitColumns> HitPipe::next(const std::atomic<bool>& cancel) {
+  if (first_) return std::exchange(first_, nullptr);
   // An exception leaves the table within a row.
   if (sawEnd() || std::exchange(reading_, true)) return nullptr;
   while (!reader_) {
@@ -33,6 +34,7 @@ std::shared_ptr<const HitColumns> HitPipe::next(const std::atomic<bool>& cancel)
     if (cancel) throw ReadCancelled();
     readRow();
   }
+  input_.noteColumns(reader_->table());
   auto event = input_.take(*reader_, number, true);
   given_ = number;
   ++events_;

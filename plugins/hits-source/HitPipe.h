@@ -18,6 +18,12 @@ class HitPipe {
   /// throws ReadCancelled, and then has no more events.
   std::shared_ptr<const HitColumns> next(const std::atomic<bool>& cancel);
 
+  /// Waits for the first event, which next() then gives. Returns its number of hits.
+  std::size_t lookAhead(const std::atomic<bool>& cancel) {
+    first_ = next(cancel);
+    return first_ ? first_->size() : 0;
+  }
+
   /// How many it has given.
   std::uint64_t events() const { return events_; }
   /// Whether those are all.
@@ -28,6 +34,7 @@ class HitPipe {
   void readRow();
 
   HitInput& input_;
+  std::shared_ptr<const HitColumns> first_;
   std::size_t file_ = 0;
   std::unique_ptr<HitReader> reader_;
   /// The event of the last row.

@@ -39,6 +39,9 @@ class HitQueue {
   /// Likewise, and throws what has made it fail.
   void stop();
 
+  /// The flag that Fetch is given.
+  const std::atomic<bool>& cancelled() const { return cancel_; }
+
   /// Any thread may call these four, which serve those of a Source. take() is called once for each index.
   Source::Supply supply() const;
   EventId take(std::uint64_t index);

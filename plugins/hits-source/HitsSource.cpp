@@ -9,6 +9,8 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/framework/state/Divisible.h"
+#include "hitstream/phase1/Digis.h"
+#include "hitstream/phase1/Page.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 #include "hitstream/tracker/BeamSpot.h"
 
@@ -19,30 +21,55 @@ constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 /// Hits of up to this size are held unasked, which spares them a second reading. It is 30 events at pile-up 50.
 constexpr std::uint64_t kAlwaysHeldBytes = std::uint64_t{16} << 20;
 constexpr std::size_t kKeptForWarmUp = 16;
+/// Batches are sized as for the raw data that would give as many hits.
+constexpr std::uint64_t kRawBytesPerHit = 16;
 
 /// Delivers the events of tables of hits, in place of the clusters and hits of raw data.
 class HitsSource : public Source, public Divisible, public IdentifiesInput {
  public:
-  HitsSource() {
+  HitsSource() : HitsSource(false) {}
+
+ protected:
+  explicit HitsSource(bool hasPage) : hasPage_(hasPage) {
+    if (hasPage) {
+      detector_.emplace(condition());
+      digis_.emplace(output("digis"));
+      labels_.emplace(output("hits")).port().layout = &labelLayout_;
+    }
     for (const std::string& path : paths_) {
       if (path != "-") usesFile({.kind = FileUse::Kind::Aid, .path = path, .covers = results::joinsMember});
     }
   }
 
+ public:
   void begin() override {
     const ESProduct<BeamSpot>* constant = beamSpot_.versions().constant();
     const auto beam = [this, fixed = constant != nullptr ? std::optional(constant->host())
                                                          : std::nullopt](std::uint64_t event) {
       return (fixed ? *fixed : beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host()).position;
     };
-    input_ = std::make_unique<HitInput>(paths_, HitsFile::Detector{geometry_.constant(), beam, tolerance_}, maxHits_);
+    const Geometry* geometry = geometry_ ? &geometry_->constant() : nullptr;
+    const Detector* detector = detector_ ? &detector_->constant() : nullptr;
+    if (geometry != nullptr && detector != nullptr && !hasPhase1Modules(*detector)) {
+      throw InputError("module '{}': the detector {} has other modules than Phase-1, so 'geometry' must be false",
+                       label(), detector->name);
+    }
+    input_ = std::make_unique<HitInput>(paths_, HitReader::Setup{geometry, beam, tolerance_},
+                                        HitTable::Form{detector, asResults_}, maxHits_);
     if (!input_->pipe().empty() && !preload_) {
       pipe_ = std::make_unique<HitPipe>(*input_);
+      // The outputs must know their columns before the job starts.
+      if (hasPage_) meanBytes_ = kRawBytesPerHit * pipe_->lookAhead(queue_.cancelled());
+      labelLayout_ = input_->labels();
       return;
     }
     files_ = std::make_unique<HitFiles>(*input_, preload_ ? limit() : std::min(limit(), kAlwaysHeldBytes));
     if (files_->holdsAll()) runFromMemory();
-    input_->warnOfRepeats();
+    std::uint64_t hits = 0;
+    for (std::size_t entry = 0; entry < files_->size(); ++entry) hits += files_->hits(entry);
+    meanBytes_ = kRawBytesPerHit * hits / std::max<std::size_t>(files_->size(), 1);
+    labelLayout_ = input_->labels();
+    input_->remark();
   }
 
   void measure() override {
@@ -59,6 +86,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
 
   bool followsChoice() const override { return true; }
   std::optional<std::uint64_t> size() const override { return files_ ? std::optional(files_->size()) : std::nullopt; }
+  std::optional<std::uint64_t> meanEventBytes() const override { return meanBytes_; }
 
   InputIdentity inputIdentity() const override {
     if (pipe_ && !pipe_->sawEnd()) return {};
@@ -106,6 +134,8 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     const auto [hits, clusters] = columns.upload(step);
     step.put(clusters_, clusters);
     step.put(hits_, hits);
+    if (labels_) step.put(*labels_, columns.labels());
+    if (digis_) step.put(*digis_, {step.allocate<Digi>(0), step.list<WordError>(0)});
   }
 
   void retire(const EventId& id) const override {
@@ -123,7 +153,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
  private:
   void endRun() {
     queue_.stop();
-    input_->warnOfRepeats();
+    input_->remark();
   }
 
   std::uint64_t limit() const { return preloadLimit(preloadLimit_, processRank().countOnMachine); }
@@ -151,7 +181,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = positionAt(i) % files_->size();
     std::ranges::sort(entries);
     if (files_->hold(entries, limit())) runFromMemory();
-    input_->warnOfRepeats();
+    input_->remark();
     if (held_) return;
     logNote(
         "{} is too large to preload: the limit (--preloadLimit) is {} bytes. It is streamed, so the rate includes "
@@ -197,17 +227,33 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     return {};
   }
 
-  Needs<Geometry> geometry_ = condition();
+  std::optional<Needs<Geometry>> declareGeometry() {
+    const About about{"hits lie on the Phase-1 modules of the data directory, and count from its beam spot"};
+    if (hasPage_ && !parameter("geometry", false, about)) return std::nullopt;
+    return Needs<Geometry>(condition());
+  }
+
+  bool hasPage_;
+  std::optional<Needs<Geometry>> geometry_ = declareGeometry();
+  std::optional<Needs<Detector>> detector_;
   Needs<BeamSpot> beamSpot_ = condition();
   Writes<Hits> hits_ = output("hits");
   Writes<Clusters> clusters_ = output("clusters");
+  /// Always empty.
+  std::optional<Writes<Digis>> digis_;
+  std::optional<Writes<HitLabels>> labels_;
+  Layout labelLayout_;
   std::vector<std::string> paths_ = inputFiles("file", "hits.csv", {"tables of hits or result files; - for a pipe"});
   bool preload_ = parameter("preload", false, incidental({"hold the hits in memory, as a job that repeats them does"}));
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
       "preloadLimit", -1,
       incidental({"more hits than this are streamed; -N for an Nth of half of the memory available", "bytes"}));
-  float tolerance_ = parameter("tolerance", 0.5F, {"how far from its module's sensor a hit may lie", "cm", 0, 1000});
-  std::uint32_t maxHits_ = parameter("maxHits", 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
+  float tolerance_ = parameter("tolerance", geometry_ ? 0.5F : 2.F,
+                               {"how far from its module's sensor, or else its layer, a hit may lie", "cm", 0, 1000});
+  bool asResults_ =
+      !hasPage_ || parameter("asResults", false, {"positions in text are as in results: in cm, from the beam spot"});
+  std::uint32_t maxHits_ =
+      parameter("maxHits", hasPage_ ? kMaxHits : 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 
   std::unique_ptr<HitInput> input_;
   /// From begin() on there is exactly one of these two.
@@ -215,6 +261,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
   std::unique_ptr<HitPipe> pipe_;
   /// After files_, whose memory it pins.
   std::vector<std::shared_ptr<void>> pinned_;
+  std::optional<std::uint64_t> meanBytes_;
   EventSelection selection_;
   /// The chosen events of one pass.
   std::uint64_t pass_ = 0;
@@ -228,9 +275,15 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
   mutable HitQueue queue_;
 };
 
+struct DetectorHitsSource : HitsSource {
+  DetectorHitsSource() : HitsSource(true) {}
+};
+
 }  // namespace
 }  // namespace hitstream::pixel
 
 HITSTREAM_PLUGIN(registry) {
   registry.add<hitstream::pixel::HitsSource>("HitsSource", "delivers the events of tables of hits, or of result files");
+  registry.add<hitstream::pixel::DetectorHitsSource>(
+      "DetectorHitsSource", "does so for any detector that has a page, and passes the other columns on");
 }

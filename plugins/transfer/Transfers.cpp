@@ -6,6 +6,7 @@
 #include "hitstream/phase1/Digis.h"
 #include "hitstream/phase1/ExpectedCounts.h"
 #include "hitstream/results/TableModule.h"
+#include "hitstream/tracker/DeadRegions.h"
 #include "hitstream/tracker/Tracks.h"
 #include "hitstream/tracker/Vertices.h"
 
@@ -22,6 +23,8 @@ template <>
 constexpr const char* kLabel<Hits> = "hits";
 template <>
 constexpr const char* kLabel<Vertices> = "vertices";
+template <>
+constexpr const char* kLabel<TrackHits> = "trackHits";
 
 /// Gives host modules a product, as an Arrived<T> with the same label.
 template <class T>
@@ -80,6 +83,20 @@ constexpr std::string_view kTracks = "tracks";
 constexpr std::string_view kClusters = "clusters";
 constexpr std::string_view kDigis = "digis";
 constexpr std::string_view kErrors = "errors";
+constexpr std::string_view kTrackHits = results::kTrackHitsTable;
+
+template <>
+constexpr const char* kLabel<HitLabels> = "hits";
+template <>
+constexpr const char* kLabel<DeadRegions> = "dead";
+
+/// Stands in for a module that would know of some.
+template <class T>
+struct None : Module {
+  Writes<T> product = output(kLabel<T>);
+
+  void produce(Step& step) const { step.put(product, {}); }
+};
 
 struct Counter : Module {
   Reads<Arrived<Tracks>> tracks = input("tracks");
@@ -120,4 +137,10 @@ HITSTREAM_PLUGIN(registry) {
   registry.addHelper<TableMaker<kClusters>>("ClustersTable", "gives the clusters as a table", "clustersTable");
   registry.addHelper<TableMaker<kDigis>>("DigisTable", "gives the valid digis as a table", "digisTable");
   registry.addHelper<TableMaker<kErrors>>("ErrorsTable", "gives the unpacking errors as a table", "errorsTable");
+  registry.addHelper<ToHost<TrackHits>>("TrackHitsToHost", "downloads the lists of the tracks' hits",
+                                        "trackHitsToHost");
+  registry.addHelper<TableMaker<kTrackHits>>("TrackHitsTable", "gives the tracks' hits as a table", "trackHitsTable");
+  registry.addHelper<None<HitLabels>>("NoHitLabels", "says that the hits have no columns from a user's table",
+                                      "noHitLabels");
+  registry.addHelper<None<DeadRegions>>("NoDeadRegions", "says that no part of the detector is dead", "noDeadRegions");
 }

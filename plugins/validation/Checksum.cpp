@@ -1,8 +1,10 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <sstream>
 
 #include "Modules.h"
+#include "hitstream/base/Checksum.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/state/Accumulator.h"
 #include "hitstream/tracker/Tracks.h"
@@ -52,6 +54,11 @@ struct HashesByEntry {
 /// Sums up the tracks and vertices of a job, and checks that an entry of the input gives the same ones on every pass.
 class Checksum : public Accumulator<HashesByEntry> {
  public:
+  Checksum() {
+    std::istringstream list(parameter<std::string>("keep", "", {"further tables to sum up, with commas"}));
+    for (std::string name; std::getline(list >> std::ws, name, ',');) tables_.emplace_back(input(name));
+  }
+
   void produce(Step& step) const {
     const Tracks& tracks = *step.get(tracks_);
     const Vertices& vertices = *step.get(vertices_);
@@ -64,6 +71,9 @@ class Checksum : public Accumulator<HashesByEntry> {
     for (const Vertex& vertex : vertices.vertices) hash.add(vertex);
     for (const std::uint32_t vertex : vertices.bySumPt2) hash.add(vertex);
     for (const VertexTrack& track : vertices.tracks) hash.add(track);
+    for (const Reads<Table>& table : tables_) {
+      for (const std::vector<std::byte>& column : step.get(table).columns) hash.add(checksumOf(column));
+    }
     sum(step).note(step.event().entry, hash.value());
   }
 
@@ -77,6 +87,7 @@ class Checksum : public Accumulator<HashesByEntry> {
  private:
   Reads<Arrived<Tracks>> tracks_ = input("tracks");
   Reads<Arrived<Vertices>> vertices_ = input("vertices");
+  std::vector<Reads<Table>> tables_;
 };
 
 }  // namespace

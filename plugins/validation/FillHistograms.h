@@ -68,7 +68,7 @@ struct FillHistograms {
     const ClusterCounts counts = clusters.counts[0];
     team.forEach(digis.digis.size(), [&](std::uint32_t i) { axes.digiAdc.fill(counters, digis.digis[i].charge); });
     // As in the reference, these are the first modules by index, not those that have data.
-    team.forEach(counts.modules, [&](std::uint32_t i) {
+    team.forEach(clusters.moduleStart.size() != 0 ? counts.modules : 0, [&](std::uint32_t i) {
       axes.clusterPerModuleN.fill(counters, clusters.moduleStart[i + 1] - clusters.moduleStart[i]);
     });
     team.forEach(hits.size(), [&](std::uint32_t i) { fillHit(counters, i); });

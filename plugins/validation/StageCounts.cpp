@@ -9,6 +9,7 @@
 #include "hitstream/framework/state/Accumulator.h"
 #include "hitstream/phase1/Clusters.h"
 #include "hitstream/phase1/Topology.h"
+#include "hitstream/tracker/Shortcuts.h"
 #include "hitstream/tracker/Tracks.h"
 #include "hitstream/tracker/Vertices.h"
 
@@ -57,16 +58,17 @@ class StageCounts : public Accumulator<StageRows>, public HasFigures {
   auto acquire(Step& step) const {
     return std::tuple(step.download(step.get(clusters_).counts), step.download(step.get(hits_).layerStart),
                       step.download(search_ ? step.get(*search_) : step.zeroed<SearchCounts>(1)),
+                      step.download(shortcuts_ ? step.get(*shortcuts_) : step.zeroed<Shortcuts>(1)),
                       step.download(step.get(tracks_).statuses), step.download(step.get(vertices_).vertices));
   }
 
   void produce(Step& step, Arrived<Span<ClusterCounts>> clusters, Arrived<Span<std::uint32_t>> layerStart,
-               Arrived<Span<SearchCounts>> search, Arrived<List<TrackStatus>> tracks,
-               Arrived<List<Vertex>> vertices) const {
+               Arrived<Span<SearchCounts>> search, Arrived<Span<Shortcuts>> shortcuts,
+               Arrived<List<TrackStatus>> tracks, Arrived<List<Vertex>> vertices) const {
     if (step.event().warmUp) return;
     StageRows& rows = sum(step);
     std::size_t next = 0;
-    const auto note = [&](const char* name, std::uint64_t count) { rows.add(next++, name, count, count); };
+    const auto note = [&](std::string_view name, std::uint64_t count) { rows.add(next++, name, count, count); };
     const auto noteTracks = [&](const char* name, auto which) {
       note(name, static_cast<std::uint64_t>(std::ranges::count_if(*tracks, which)));
     };
@@ -74,11 +76,20 @@ class StageCounts : public Accumulator<StageRows>, public HasFigures {
     note("digis", (*clusters)[0].digis);
     note("modules", (*clusters)[0].modules);
     note("clusters", (*clusters)[0].clusters);
-    for (unsigned i = 0; i < kLayers; ++i) note(kLayerNames[i], (*layerStart)[i + 1] - (*layerStart)[i]);
+    const bool isPhase1 = step.get(clusters_).moduleStart.size() == kModules + 1;
+    for (unsigned i = 0; i + 1 < layerStart->size(); ++i) {
+      note(isPhase1 ? kLayerNames.at(i) : fmt::format("hitsLayer{}", i), (*layerStart)[i + 1] - (*layerStart)[i]);
+    }
     if (search_) {
       note("connections", (*search)[0].connections);
       note("connectedDoublets", (*search)[0].doublets);
       note("killedDoublets", (*search)[0].killed);
+    }
+    if (shortcuts_) {
+      note("crowdedWindows", (*shortcuts)[0].crowdedWindows);
+      note("narrowedWindows", (*shortcuts)[0].narrowedWindows);
+      note("droppedSeeds", (*shortcuts)[0].droppedSeeds);
+      note("fullTracks", (*shortcuts)[0].fullTracks);
     }
     note("ntuplets", tracks->size());
     noteTracks("fitted", [](TrackStatus track) { return track.fitted(); });
@@ -107,16 +118,20 @@ class StageCounts : public Accumulator<StageRows>, public HasFigures {
   }
 
  private:
-  std::optional<Reads<Span<SearchCounts>>> declareSearch() {
-    if (!parameter("search", true, {"also count doublets and connections, which TrackFinder gives"})) return {};
-    return Reads<Span<SearchCounts>>(input("tracks"));
+  template <class Counts>
+  std::optional<Reads<Span<Counts>>> ofFinder(bool wanted) {
+    if (!wanted) return {};
+    return Reads<Span<Counts>>(input("tracks"));
   }
 
   Reads<Clusters> clusters_ = input("clusters");
   Reads<Hits> hits_ = input("hits");
   Reads<Tracks> tracks_ = input("tracks");
   Reads<Vertices> vertices_ = input("vertices");
-  std::optional<Reads<Span<SearchCounts>>> search_ = declareSearch();
+  std::optional<Reads<Span<SearchCounts>>> search_ = ofFinder<SearchCounts>(
+      parameter("search", true, {"also count doublets and connections, which TrackFinder gives"}));
+  std::optional<Reads<Span<Shortcuts>>> shortcuts_ =
+      ofFinder<Shortcuts>(parameter("shortcuts", false, {"also count where GeneralTrackFinder has bounded its work"}));
 };
 
 }  // namespace

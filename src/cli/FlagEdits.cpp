@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "hitstream/phase1/Geometry.h"
+#include "hitstream/phase1/Page.h"
 #include "hitstream/results/Tables.h"
 
 namespace hitstream {
@@ -61,10 +63,12 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
       {flags.jobEvents.has_value(), "--maxEvents", "", "", {{"jobEvents", countOf(flags.jobEvents)}}},
       {!flags.saveFailed.empty(), "--saveFailed", "", "", {{"saveFailed", flags.saveFailed}}},
 
-      {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", true}}, true, true},
+      {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", true}, {"shortcuts", false}}, true, true},
+      {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", false}, {"shortcuts", true}}, true, true},
       {flags.stats, "--stats", "stats", "StageCounts", {}, {{"search", false}}, true, true},
       {flags.transfer, "--transfer", "tracksToHost", "TracksToHost", quality, {}, true},
       selects("tracksToHost", "TracksToHost"),
+      {flags.transfer, "--transfer", "trackHitsToHost", "TrackHitsToHost", {}, {}, true},
       {flags.transfer, "--transfer", "verticesToHost", "VerticesToHost", {}, {}, true},
       {hasCsv, "--csv", "csv", "CsvOutput", {{"directory", flags.csv}}},
       selects("csv", "CsvOutput"),
@@ -95,6 +99,50 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
   };
 }
 
+constexpr const char* kDetectorLabel = "detector";
+
+std::string textOf(const job::Edit::Value& given, const std::string& name) {
+  return given.text ? *given.text : given.value.as<std::string>(name);
+}
+
+/// The page that the job's edits name, if it has a detector.
+std::optional<std::string> pageOf(const job::Description& job) {
+  if (!hasDetector(job)) return std::nullopt;
+  std::string name = pixel::kPhase1Page;
+  for (const job::Edit& edit : job.edits) {
+    const auto given = edit.parameters.find("name");
+    if (edit.label != kDetectorLabel || given == edit.parameters.end()) continue;
+    name = textOf(given->second, "name");
+  }
+  return name;
+}
+
+/// The data directory that the job names, if any.
+std::string dataOf(const job::Description& job) {
+  std::string data = job.data;
+  for (const job::Edit& edit : job.edits) {
+    const auto given = edit.parameters.find("data");
+    if (data.empty() && given != edit.parameters.end()) data = textOf(given->second, "data");
+  }
+  return data;
+}
+
+/// Makes the source read the hits of a page. The data directory then gives only what suits that.
+void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase1) {
+  const std::filesystem::path data = dataOf(job);
+  const bool geometry = isPhase1 && (!data.empty() || page == pixel::kPhase1Page);
+  // The beam spot of Phase-1 data says nothing of another detector.
+  const bool beamOfPage = !geometry && (data.empty() || exists(data / pixel::Geometry::kFileName));
+  for (job::Edit& edit : job.edits) {
+    if (edit.type == "HitsSource") {
+      edit.type = "DetectorHitsSource";
+      edit.defaults.emplace("geometry", geometry);
+    }
+    if (edit.type == "GeometryFile" && !geometry) edit.enabled = false;
+    if (edit.type == "BeamSpotFile" && beamOfPage) edit.type = "BeamOfPage";
+  }
+}
+
 /// Puts a source of hits in place of any of raw data from the start, so that its parameters can be set, and leaves out
 /// what only raw data needs.
 void startFromHits(std::vector<job::Edit>& edits) {
@@ -116,11 +164,32 @@ void startFromHits(std::vector<job::Edit>& edits) {
 
 }  // namespace
 
+bool hasDetector(const job::Description& job) {
+  return std::ranges::any_of(
+      job.edits, [](const job::Edit& edit) { return edit.label == kDetectorLabel && edit.type == "DetectorPage"; });
+}
+
+void chooseDetector(const std::string& name, job::Description& job) {
+  if (name.empty() || (name == pixel::kPhase1Page && !hasDetector(job))) return;
+  if (!hasDetector(job)) {
+    job::Description general = job::readJobFile(job::sharedDirectory() / "configs/general.toml");
+    general.overlay(job);
+    job = general;
+  }
+  job.edits.push_back(job::editOf(std::string(kDetectorLabel) + ".name", {name}, "--detector"));
+}
+
 void editJobByFlags(Options& options) {
   job::Description& job = options.job;
+  const std::optional<std::string> page = pageOf(job);
+  const bool isPhase1 = !page || pixel::hasPhase1Modules(pixel::Detector::read(pixel::Detector::locate(*page)));
   if (!options.flags.hits.empty()) {
     job = job.spelledOut();
     startFromHits(job.edits);
+    if (page) readHitsOfPage(job, *page, isPhase1);
+  } else if (!isPhase1 && job.fromStandard &&
+             std::ranges::count(job.edits, "DetectorHitsSource", &job::Edit::type) == 0) {
+    throw InputError("the detector {} needs --hits, since raw data are those of Phase-1", *page);
   }
   job.onlySource = options.flags.empty;
   for (const FlagEdit& row : tableOf(options.flags, options.program)) {

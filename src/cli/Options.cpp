@@ -109,6 +109,8 @@ void declareJob(CLI::App& group, Options& options, std::vector<std::string>& fil
   addEach(
       group, "--config", [&](const std::string& file) { files.push_back(file); }, "FILE",
       "A job file, or the name of a shipped one; later ones, and flags, win");
+  addText(group, "--detector", options.flags.detector, "NAME|FILE",
+          "phase1, trackml, odd, cms-phase2 or your own page; all but the first imply --config general");
   addEach(
       group, "--set", [&](const std::string& text) { options.job.overlay(job::parseSetting(text)); },
       "MODULE.PARAMETER=VALUE", "Override one parameter; hitstream modules lists them");
@@ -180,7 +182,7 @@ void declareEvents(CLI::App& group, Options& options) {
   addText(group, "--shard", options.flags.shard, "I/N", "Run part I, from 0, of N equal parts of the job");
   group
       .add_option("--hits", options.flags.hits,
-                  "Start from hits, with the geometry of --data: CSV tables, also gzip, zstd or pipes, or result files")
+                  "Start from the hits of --detector or --data: CSV tables, also gzip, zstd or pipes, or result files")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->type_name("FILE");
 }
@@ -208,7 +210,7 @@ void declareResults(CLI::App& group, Options& options) {
   addText(group, "--output", options.flags.output, "FILE", "Write events, tracks and vertices as HDF5");
   addEach(
       group, "--keep", [&](const std::string& list) { addKept(list, options.flags.keep); }, "LIST",
-      "Further tables: any of hits,clusters,digis,errors, or the label of a product with columns");
+      "Further tables: any of hits,clusters,digis,errors,track_hits, or the label of a product with columns");
   addChoice<std::string>(group, "--tracks", options.flags.tracks, {{"all", "all"}, {"loose", "loose"}},
                          "The tracks that --transfer, --output and --csv take from the device (default all)");
   addInteger(group, "--eventsPerFile", 1, std::numeric_limits<std::uint32_t>::max(), into(options.flags.eventsPerFile),
@@ -273,7 +275,7 @@ void refuseWhatNeedsRawData(const Options& options) {
   refuse(options.flags.follow, "--follow");
   refuse(!options.flags.skim.empty(), "--skim");
   refuse(options.flags.validation, "--validation");
-  refuse(options.flags.histogram, "--histogram");
+  refuse(options.flags.histogram && !hasDetector(options.job), "--histogram");
   refuse(options.flags.empty, "--empty");
   refuse(!options.flags.writeExpected.empty(), "--writeExpected");
   refuse(!options.flags.saveFailed.empty(), "--saveFailed");
@@ -405,6 +407,7 @@ std::optional<Options> parseOptions(Program program, int argc, const char* const
   options.job.dataIsForced = !options.job.data.empty();
   job::Description job;
   for (const std::string& file : files) job.overlay(job::readJobFile(file));
+  chooseDetector(options.flags.detector, job);
   job.overlay(options.job);
   options.job = job;
   complete(options, argv[0]);

@@ -28,6 +28,7 @@ struct Flags {
   /// --maxEvents as it was given. With --shard it is the length of all shards together.
   std::optional<std::uint64_t> jobEvents;
   std::vector<std::string> hits;
+  std::string detector;
   std::string saveFailed;
 
   bool transfer = false;

@@ -91,7 +91,7 @@ std::string tabulateHits(const pixel::Detector& detector, std::uint64_t number, 
   unsigned id = 0;
   for (const LayerHit& hit : event.hits) {
     const Vector point = (1 / detector.unit) * hit.position;
-    appendRow(rows, number, ++id, point.x, point.y, point.z, hit.layer);
+    appendRow(rows, number, ++id, point.x, point.y, point.z, detector.numberOf(hit.layer));
   }
   return rows;
 }

@@ -149,6 +149,10 @@ class Reader {
       file_.fromStandard = base == "standard";
     } else if (key == "select" || key == "inputRate") {
       setMenuKey(file_, key, setting(key, node), placeOf(node));
+    } else if (key == "keep") {
+      if (!node.is_array()) throw InputError(R"({}: 'keep' is a list of tables, as in ["hits"])", placeOf(node));
+      std::vector<std::string>& tables = file_.keep.emplace();
+      for (const toml::node& table : *node.as_array()) tables.push_back(text(key, table));
     } else if (key == "paths") {
       readPaths(node);
     } else if (key == "plugins" && node.is_array()) {
@@ -157,8 +161,8 @@ class Reader {
       file_.plugins.push_back(text(key, node));
     } else {
       const std::vector<std::string> keys{
-          "numberOfThreads", "numberOfStreams", "eventsPerLaunch", "data",     "events", "base",
-          "plugins",         "paths",           "select",          "inputRate"};
+          "numberOfThreads", "numberOfStreams", "eventsPerLaunch", "data",      "events", "base",
+          "plugins",         "paths",           "select",          "inputRate", "keep"};
       throw InputError("{}: [job] has no key '{}'{}", placeOf(node), key, suggestion(key, keys));
     }
   }
@@ -264,6 +268,7 @@ void Description::overlay(const Description& later) {
   paths.insert(paths.end(), later.paths.begin(), later.paths.end());
   if (later.select) select = later.select;
   if (later.inputRate) inputRate = later.inputRate;
+  if (later.keep) keep = later.keep;
 }
 
 Description Description::spelledOut() const {

@@ -87,6 +87,8 @@ struct Description {
   std::optional<Menu::Selection> select{};
   /// In Hz.
   std::optional<double> inputRate{};
+  /// The tables that join the parameter `keep` of every module that has one.
+  std::optional<std::vector<std::string>> keep{};
 
   /// Adds what `later` says, which wins.
   void overlay(const Description& later);

@@ -1,7 +1,10 @@
 #include "hitstream/phase1/HitReader.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <tuple>
 
 #include "hitstream/base/Error.h"
@@ -18,9 +21,9 @@ constexpr int kAzimuthTolerance = 64;
 /// Holds every value, so that rows that tie are the same.
 auto orderOf(const HitReader::Row& row) {
   const HitsFile::Hit& hit = row.hit;
-  return std::tie(hit.shape.module, row.number, hit.position.x, hit.position.y, hit.position.z, hit.local.varianceX,
-                  hit.local.varianceY, hit.shape.sizeY, hit.shape.sizeX, hit.shape.phi, hit.charge, hit.local.x,
-                  hit.local.y);
+  return std::tie(row.layer, hit.shape.module, row.number, hit.position.x, hit.position.y, hit.position.z,
+                  hit.local.varianceX, hit.local.varianceY, hit.shape.sizeY, hit.shape.sizeX, hit.shape.phi, hit.charge,
+                  hit.local.x, hit.local.y);
 }
 
 auto spotOf(const HitsFile::Hit& hit) {
@@ -33,11 +36,23 @@ T valueOr(const HitTable::Row& row, HitTable::Column column, T fallback) {
   return std::isnan(row.values[column]) ? fallback : static_cast<T>(row.values[column] + 0.0);
 }
 
+const char* lengthUnit(double cm) {
+  if (cm == 1) return "cm";
+  return cm < 1 ? "mm" : "m";
+}
+
 }  // namespace
 
-HitReader::HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits,
-                     bool mayBeEmpty)
-    : table_(std::move(table)), detector_(detector), mostHits_(mostHits), mayEnd_(mayBeEmpty) {}
+HitReader::HitReader(std::unique_ptr<HitTable> table, Setup setup, std::size_t mostHits, bool mayBeEmpty)
+    : table_(std::move(table)),
+      setup_(std::move(setup)),
+      detector_(table_->form().detector),
+      unit_(table_->form().asResults ? 1 : detector_->unit),
+      mostHits_(mostHits),
+      mayEnd_(mayBeEmpty) {
+  if (detector_ == nullptr) return;
+  for (std::size_t i = 0; i < detector_->layers.size(); ++i) layerNumbers_.push_back(detector_->numberOf(i));
+}
 
 std::optional<std::uint64_t> HitReader::read() {
   if (!table_->read(row_)) {
@@ -47,9 +62,9 @@ std::optional<std::uint64_t> HitReader::read() {
   mayEnd_ = true;
   const auto number = valueOr<std::uint64_t>(row_, HitTable::Event, 0);
   Gathering& event = events_[number];
-  if (event.size++ == 0) {
+  if (event.size + event.leftOut == 0) {
     event.first = row_.place;
-    event.beam = detector_.beam(number);
+    event.beam = setup_.beam(number);
     event.run = row_.run;
   }
   if (row_.run != event.run) {
@@ -57,52 +72,143 @@ std::optional<std::uint64_t> HitReader::read() {
                      row_.run, table_->rowName(event.first.line), event.run));
   }
   event.lastLine = line();
-  const Row row{makeHit(event.beam), valueOr<std::int64_t>(row_, HitTable::Number, -1), line()};
-  if (event.size <= mostHits_) event.rows.push_back(row);
+  const std::optional<std::uint32_t> layer = findLayer();
+  if (!layer) {
+    ++event.leftOut;
+    return number;
+  }
+  const Row row{makeHit(event.beam, *layer), valueOr<std::int64_t>(row_, HitTable::Number, -1), line(), *layer,
+                static_cast<std::uint32_t>(event.rows.size())};
+  if (++event.size > mostHits_) return number;
+  event.rows.push_back(row);
+  event.passed.insert(event.passed.end(), row_.passed.begin(), row_.passed.end());
   return number;
+}
+
+std::optional<std::uint32_t> HitReader::findLayer() const {
+  if (detector_ == nullptr) return 0;
+  const std::vector<Layer>& layers = detector_->layers;
+  const auto& values = row_.values;
+  // What does not locate the hit is NaN, for which no comparison holds.
+  const auto found = std::ranges::find_if(layers, [&](const Layer& layer) {
+    return values[HitTable::LayerPlace] == layerNumbers_[&layer - layers.data()] ||
+           (values[HitTable::Volume] == layer.volume && values[HitTable::LayerId] == layer.id) ||
+           (values[HitTable::Module] >= layer.firstModule &&
+            values[HitTable::Module] < layer.firstModule + layer.modules);
+  });
+  if (found == layers.end()) return std::nullopt;
+  return static_cast<std::uint32_t>(found - layers.begin());
 }
 
 void HitReader::keepNoRows() {
   mostHits_ = 0;
-  for (auto& entry : events_) entry.second.rows = std::vector<Row>();
+  for (auto& entry : events_) {
+    entry.second.rows = std::vector<Row>();
+    entry.second.passed = std::vector<long double>();
+  }
 }
 
 HitReader::Event HitReader::take(std::uint64_t number) {
-  Event event{number, events_.at(number).size, {}};
-  std::vector<Row> rows = std::move(events_.at(number).rows);
+  Gathering gathered = std::move(events_.at(number));
   events_.erase(events_.begin(), events_.upper_bound(number));
-  if (rows.size() != event.size) return event;
-  const bool numbered = rows.front().number >= 0;
-  if (numbered) refuseTwins(number, rows);
-  if (!std::ranges::is_sorted(rows, {}, orderOf)) std::ranges::sort(rows, {}, orderOf);
+  std::vector<Row>& rows = gathered.rows;
+  Event event{.number = number, .size = gathered.size, .hits = {}, .leftOut = gathered.leftOut};
+  if (rows.size() != event.size) rows.clear();
+  const bool numbered = !rows.empty() && rows.front().number >= 0;
+  if (numbered) refuseTwins(number, rows, "hit", [](const Row& row) { return row.number; });
+  const auto idOf = [&, hasIds = table_->hasIds(), width = table_->passed().size()](const Row& row) {
+    return hasIds ? gathered.passed[row.place * width] : 0;
+  };
+  if (table_->hasIds()) refuseTwins(number, rows, HitLabels::kId, idOf);
+  const auto before = [&](const Row& a, const Row& b) {
+    const auto order = orderOf(a) <=> orderOf(b);
+    return std::is_neq(order) ? std::is_lt(order) : idOf(a) < idOf(b);
+  };
+  if (!std::ranges::is_sorted(rows, before)) std::ranges::sort(rows, before);
   event.hits.reserve(rows.size());
   for (const Row& row : rows) {
     event.renumbered |= numbered && row.number != std::ssize(event.hits);
     event.repeated += !event.hits.empty() && spotOf(event.hits.back()) == spotOf(row.hit) ? 1 : 0;
     event.hits.push_back(row.hit);
   }
+  if (detector_ == nullptr) return event;
+  // Rows with different ids are no slip.
+  if (table_->hasIds()) event.repeated = 0;
+  event.hasModules = !std::isnan(row_.values[HitTable::Module]);
+  event.layerStart.resize(detector_->layers.size() + 1);
+  for (const Row& row : rows) ++event.layerStart[row.layer + 1];
+  std::partial_sum(event.layerStart.begin(), event.layerStart.end(), event.layerStart.begin());
+  event.labels = labelsOf(gathered);
   return event;
 }
 
-HitsFile::Hit HitReader::makeHit(Vector3 beam) const {
+std::vector<HitLabels::Column> HitReader::labelsOf(const Gathering& event) const {
+  const std::vector<HitTable::Passed>& passed = table_->passed();
+  std::vector<HitLabels::Column> labels;
+  for (std::size_t i = 0; i < passed.size(); ++i) {
+    if (!passed[i].fault.empty()) continue;
+    const bool isReal = passed[i].isReal;
+    std::vector<std::uint64_t> values(event.rows.size());
+    std::ranges::transform(event.rows, values.begin(), [&](const Row& row) {
+      const long double value = event.passed[row.place * passed.size() + i];
+      if (isReal) return std::bit_cast<std::uint64_t>(static_cast<double>(value));
+      return value < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(value))
+                       : static_cast<std::uint64_t>(value);
+    });
+    labels.push_back({passed[i].name, isReal ? ColumnType::Float64 : ColumnType::Int64, std::move(values)});
+  }
+  return labels;
+}
+
+float HitReader::length(HitTable::Column column, float fallback, float origin) const {
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  if (std::isnan(row_.values[column])) return fallback;
+  return static_cast<float>(std::clamp(row_.values[column] * unit_ - origin, -kLargest, kLargest)) + 0.F;
+}
+
+HitsFile::Hit HitReader::makeHit(Vector3 beam, std::uint32_t layer) const {
   using Table = HitTable;
+  const Vector3 origin = table_->form().asResults || setup_.geometry != nullptr ? Vector3{} : beam;
   const HitPosition position =
-      hitPosition(valueOr(row_, Table::X, 0.F), valueOr(row_, Table::Y, 0.F), valueOr(row_, Table::Z, 0.F));
+      hitPosition(length(Table::X, 0, origin.x), length(Table::Y, 0, origin.y), length(Table::Z, 0, origin.z));
   const auto index = valueOr<std::uint16_t>(row_, Table::Module, 0);
-  const ModuleGeometry& module = detector_.geometry.modules[index];
-  const Vector3 projected = onModule(position, beam, index);
+  // What holds unless the table gives it, with errors in place of variances.
+  HitLocal usual{};
+  if (setup_.geometry != nullptr && !std::isnan(row_.values[Table::Module])) {
+    const ModuleGeometry& module = setup_.geometry->modules.at(index);
+    const Vector3 projected = onModule(position, beam, index);
+    usual = {projected.x, projected.y, module.x.errorLong, module.y.errorLong};
+  } else {
+    checkOnLayer(position, beam, layer);
+  }
   // Braces fix the order of evaluation, and so which fault is reported.
   return {position,
-          {valueOr(row_, Table::LocalX, projected.x), valueOr(row_, Table::LocalY, projected.y),
-           variance(Table::VarianceX, module.x), variance(Table::VarianceY, module.y)},
+          {length(Table::LocalX, usual.x), length(Table::LocalY, usual.y), variance(Table::VarianceX, usual.varianceX),
+           variance(Table::VarianceY, usual.varianceY)},
           {index, azimuth(position), valueOr<std::int16_t>(row_, Table::SizeX, 0),
            valueOr<std::int16_t>(row_, Table::SizeY, 0)},
           valueOr(row_, Table::Charge, 0U)};
 }
 
+void HitReader::checkOnLayer(const HitPosition& position, Vector3 beam, std::uint32_t index) const {
+  const Layer& layer = detector_->layers[index];
+  const double x = double{position.x} + beam.x;
+  const double y = double{position.y} + beam.y;
+  const double z = double{position.z} + beam.z;
+  const double r = std::sqrt(x * x + y * y);
+  const double along = layer.isDisc() ? r : z;
+  const double across = std::abs((layer.isDisc() ? z : r) - layer.position) - layer.thickness / 2;
+  const double distance = std::max({across, layer.low - along, along - layer.high});
+  if (distance <= setup_.tolerance) return;
+  fail(
+      fmt::format("the hit, at r = {:.4g} and z = {:.4g} cm, lies {:.3g} cm from layer {} of the detector {}, and "
+                  "'tolerance' allows {:.3g}; check the detector, the layers' numbers, and that lengths are in {}",
+                  r, z, distance, index, detector_->name, setup_.tolerance, lengthUnit(unit_)));
+}
+
 /// The hit in its module's frame. One that is far from the sensor betrays other units, or another detector.
 Vector3 HitReader::onModule(const HitPosition& position, Vector3 beam, unsigned index) const {
-  const ModuleGeometry& module = detector_.geometry.modules[index];
+  const ModuleGeometry& module = setup_.geometry->modules[index];
   const double x = double{position.x} + beam.x - module.centre.x;
   const double y = double{position.y} + beam.y - module.centre.y;
   const double z = double{position.z} + beam.z - module.centre.z;
@@ -111,18 +217,19 @@ Vector3 HitReader::onModule(const HitPosition& position, Vector3 beam, unsigned 
   const double distance =
       std::hypot(beyond(along(module.axisX), RowAxis::kCentre * module.x.pitch),
                  beyond(along(module.axisY), ColumnAxis::kCentre * module.y.pitch), along(module.axisZ));
-  if (distance > detector_.tolerance) {
+  if (distance > setup_.tolerance) {
     fail(
         fmt::format("the hit lies {:.3g} cm from module {}, and 'tolerance' allows {:.3g}; positions must be in cm "
                     "and relative to the beam spot, and modules count from 0 in the geometry of --data",
-                    distance, index, detector_.tolerance));
+                    distance, index, setup_.tolerance));
   }
   return {static_cast<float>(along(module.axisX)), static_cast<float>(along(module.axisY)), 0};
 }
 
-float HitReader::variance(HitTable::Column column, const AxisResponse& response) const {
-  if (std::isnan(row_.values[column])) return response.errorLong * response.errorLong;
-  const float value = valueOr(row_, column, 0.F);
+float HitReader::variance(HitTable::Column column, float error) const {
+  const double given = row_.values[column];
+  if (std::isnan(given) || (given == 0 && detector_ != nullptr)) return error * error;
+  const auto value = static_cast<float>(unit_ == 1 ? given : std::clamp(given * unit_ * unit_, -1e30, 1e30));
   if (value < kLeastVariance || value > kMostVariance) {
     fail(fmt::format("{} is {}, which is not from {} to {} cm^2", HitTable::kColumns[column].heading.name, value,
                      kLeastVariance, kMostVariance));
@@ -139,16 +246,17 @@ std::int16_t HitReader::azimuth(const HitPosition& position) const {
   return given;
 }
 
-void HitReader::refuseTwins(std::uint64_t event, const std::vector<Row>& rows) const {
-  if (std::ranges::adjacent_find(rows, std::greater_equal{}, &Row::number) == rows.end()) return;
-  std::vector<std::pair<std::int64_t, std::size_t>> numbers;
+template <class Id>
+void HitReader::refuseTwins(std::uint64_t event, const std::vector<Row>& rows, std::string_view column, Id idOf) const {
+  if (std::ranges::adjacent_find(rows, std::greater_equal{}, idOf) == rows.end()) return;
+  std::vector<std::pair<long double, std::size_t>> numbers;
   numbers.reserve(rows.size());
-  for (const Row& row : rows) numbers.emplace_back(row.number, row.line);
+  for (const Row& row : rows) numbers.emplace_back(idOf(row), row.line);
   std::ranges::sort(numbers);
   for (std::size_t i = 1; i < numbers.size(); ++i) {
     if (numbers[i].first != numbers[i - 1].first) continue;
-    table_->failAt(numbers[i].second, fmt::format("event {} already has a hit {}, in {}", event, numbers[i].first,
-                                                  table_->rowName(numbers[i - 1].second)));
+    table_->failAt(numbers[i].second, fmt::format("event {} already has a {} {:.0f}, in {}", event, column,
+                                                  numbers[i].first, table_->rowName(numbers[i - 1].second)));
   }
 }
 

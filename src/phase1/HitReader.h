@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "hitstream/phase1/HitTable.h"
 #include "hitstream/phase1/HitsFile.h"
+#include "hitstream/tracker/HitLabels.h"
 
 namespace hitstream::pixel {
 
@@ -17,11 +19,24 @@ namespace hitstream::pixel {
 /// InputError.
 class HitReader {
  public:
+  /// As HitsFile::Detector.
+  struct Setup {
+    /// It may be null if the table's form has a detector. With it, positions count from the beam spot.
+    const Geometry* geometry;
+    std::function<Vector3(std::uint64_t)> beam;
+    /// How far from its module's sensor, or else from its layer, a hit may be, in cm.
+    float tolerance;
+  };
+
   struct Row {
     HitsFile::Hit hit;
     /// Negative without a hit column.
     std::int64_t number;
     std::size_t line;
+    /// 0 in the standard job.
+    std::uint32_t layer;
+    /// Among the rows that were kept of its event.
+    std::uint32_t place;
   };
 
   /// What has been read of an event.
@@ -30,7 +45,11 @@ class HitReader {
     std::size_t lastLine = 0;
     /// Counts the rows that were not kept too.
     std::size_t size = 0;
+    /// The rows in layers that the detector does not list, which count for nothing else.
+    std::size_t leftOut = 0;
     std::vector<Row> rows;
+    /// HitTable::Row::passed, row by row.
+    std::vector<long double> passed;
     Vector3 beam{};
     std::string run;
   };
@@ -38,17 +57,21 @@ class HitReader {
   struct Event {
     std::uint64_t number = 0;
     std::size_t size = 0;
-    /// In the order of their modules, whatever that of the rows. Empty unless all were kept.
+    /// In the order of their layers and modules, whatever that of the rows. Empty unless all were kept.
     std::vector<HitsFile::Hit> hits;
     /// Whether the table gives hit numbers that are not their places here.
     bool renumbered = false;
     /// The hits that have the module and the position of the one before.
     std::size_t repeated = 0;
+    std::size_t leftOut = 0;
+    bool hasModules = true;
+    /// As in Hits. Empty in the standard job.
+    std::vector<std::uint32_t> layerStart{};
+    std::vector<HitLabels::Column> labels{};
   };
 
-  /// It keeps at most `mostHits` rows of an event. `detector` must outlive it.
-  HitReader(std::unique_ptr<HitTable> table, const HitsFile::Detector& detector, std::size_t mostHits,
-            bool mayBeEmpty = false);
+  /// It keeps at most `mostHits` rows of an event. What `setup` points to must outlive it.
+  HitReader(std::unique_ptr<HitTable> table, Setup setup, std::size_t mostHits, bool mayBeEmpty = false);
 
   HitTable& table() const { return *table_; }
   /// Of the last row.
@@ -63,15 +86,27 @@ class HitReader {
   void keepNoRows();
 
  private:
-  HitsFile::Hit makeHit(Vector3 beam) const;
+  /// Nothing if the detector does not list it.
+  std::optional<std::uint32_t> findLayer() const;
+  HitsFile::Hit makeHit(Vector3 beam, std::uint32_t layer) const;
+  void checkOnLayer(const HitPosition& position, Vector3 beam, std::uint32_t index) const;
+  /// In cm, less `origin`.
+  float length(HitTable::Column column, float fallback, float origin = 0) const;
+  std::vector<HitLabels::Column> labelsOf(const Gathering& event) const;
   Vector3 onModule(const HitPosition& position, Vector3 beam, unsigned index) const;
-  float variance(HitTable::Column column, const AxisResponse& response) const;
+  float variance(HitTable::Column column, float error) const;
   std::int16_t azimuth(const HitPosition& position) const;
-  void refuseTwins(std::uint64_t event, const std::vector<Row>& rows) const;
+  template <class Id>
+  void refuseTwins(std::uint64_t event, const std::vector<Row>& rows, std::string_view column, Id idOf) const;
   [[noreturn]] void fail(std::string_view cause) const { table_->failAt(line(), cause); }
 
   std::unique_ptr<HitTable> table_;
-  const HitsFile::Detector& detector_;
+  Setup setup_;
+  /// Null in the standard job.
+  const Detector* detector_;
+  std::vector<std::int32_t> layerNumbers_;
+  /// Of the table, in cm.
+  double unit_;
   std::size_t mostHits_;
   HitTable::Row row_;
   bool mayEnd_;

@@ -7,8 +7,8 @@
 namespace hitstream::pixel {
 
 HitsFile HitsFile::parse(const std::string& name, std::span<const std::byte> bytes, const Detector& detector) {
-  HitReader reader(HitTable::ofText(name, gunzipped(bytesOf(bytes))), detector,
-                   std::numeric_limits<std::size_t>::max());
+  HitReader reader(HitTable::ofText(name, gunzipped(bytesOf(bytes)), {}),
+                   {&detector.geometry, detector.beam, detector.tolerance}, std::numeric_limits<std::size_t>::max());
   while (reader.read()) {
   }
   HitsFile file{{}, reader.table().ignoredColumns()};

@@ -27,7 +27,7 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   names_.erase(std::ranges::unique(names_).begin(), names_.end());
   const auto has = [&](const char* table) { return std::ranges::count(names_, table) != 0; };
 
-  const bool needsTracks = has("events") || has("tracks");
+  const bool needsTracks = has("events") || has("tracks") || has(kTrackHitsTable);
   const bool loose = needsTracks && parameter<std::string>("quality", "all", aboutQuality()) == "loose";
   // EventCounts are taken from all the tracks, which would then cross the link.
   if (loose || (has("clusters") && !has("events"))) {
@@ -43,6 +43,10 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   if (has("clusters")) clusters_.emplace(input("clusters"));
   if (has("digis") || has("errors")) digis_.emplace(input("digis"));
   if (has("errors")) fragmentErrors_.emplace(input("fragmentErrors"));
+  if (has(kTrackHitsTable)) {
+    trackHits_.emplace(input("trackHits"));
+    labels_.emplace(input("hits"));
+  }
   for (const std::string& name : names_) {
     if (const StandardTable* table = findStandardTable(name)) {
       standard_.push_back(table);
@@ -54,9 +58,19 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   }
 }
 
+const Layout* TableModule::hitLayout() const {
+  if (!labels_) return nullptr;
+  const Layout* labels = labels_->port().layout;
+  std::call_once(hitLayoutIsMade_, [&] { hitLayout_ = labelledHits(labels != nullptr ? *labels : Layout{}); });
+  return &hitLayout_;
+}
+
 Contents TableModule::contents() const {
   Contents contents;
-  for (const StandardTable* table : standard_) contents.push_back(TableInfo::of(table->name, *table->layout));
+  for (const StandardTable* table : standard_) {
+    const bool labelled = labels_ && table == findStandardTable("hits");
+    contents.push_back(TableInfo::of(table->name, labelled ? *hitLayout() : *table->layout));
+  }
   for (const auto& table : others_) {
     if (!table) {
       contents.push_back(TableInfo::of(Menu::kTable, menu()->layout()));
@@ -86,6 +100,9 @@ std::vector<Table> TableModule::tablesOf(Step& step) const {
   if (clusters_) event.clusters = &*step.get(*clusters_);
   if (digis_) event.digis = &*step.get(*digis_);
   if (fragmentErrors_) event.fragmentErrors = &step.get(*fragmentErrors_);
+  if (trackHits_) event.trackHits = &*step.get(*trackHits_);
+  if (labels_) event.labels = &step.get(*labels_);
+  event.hitLayout = hitLayout();
 
   std::vector<Table> tables;
   tables.reserve(names_.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,9 @@ class TableModule : public Module {
   std::vector<Table> tablesOf(const Step& step, Skipped why) const;
 
  private:
+  /// From begin() on. Null unless the hits have labels.
+  const Layout* hitLayout() const;
+
   std::vector<std::string> names_;
   std::vector<const StandardTable*> standard_;
   /// Empty for the decisions.
@@ -49,6 +53,10 @@ class TableModule : public Module {
   std::optional<Reads<Arrived<pixel::Clusters>>> clusters_;
   std::optional<Reads<Arrived<pixel::Digis>>> digis_;
   std::optional<Reads<pixel::FragmentErrors>> fragmentErrors_;
+  std::optional<Reads<Arrived<pixel::TrackHits>>> trackHits_;
+  std::optional<Reads<pixel::HitLabels>> labels_;
+  mutable std::once_flag hitLayoutIsMade_;
+  mutable Layout hitLayout_;
 };
 
 }  // namespace hitstream::results

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <set>
 #include <span>
 
@@ -118,16 +119,103 @@ std::vector<std::int32_t> vertexOfEachRow(const EventProducts& event) {
   return vertexOf;
 }
 
+void assign(std::vector<std::byte>& column, const auto& values) {
+  const auto bytes = std::as_bytes(std::span(values.begin(), values.end()));
+  column.assign(bytes.begin(), bytes.end());
+}
+
+std::size_t placeIn(const Layout& layout, std::string_view name) {
+  return static_cast<std::size_t>(std::ranges::find(layout, name, &ColumnInfo::name) - layout.begin());
+}
+
+/// The number of each row's track.
+std::vector<std::uint32_t> listedTracks(const EventProducts& event) {
+  const TrackHits& lists = *event.trackHits;
+  if (lists.tracksId != nullptr && event.tracks->id != nullptr && lists.tracksId != event.tracks->id) {
+    throw InputError("its lists of hits are not those of its tracks; check the labels of the inputs");
+  }
+  if (event.trackNumbers != nullptr) return {event.trackNumbers->begin(), event.trackNumbers->end()};
+  std::vector<std::uint32_t> numbers(lists.ends.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+const HitLabels::Column* findLabel(const EventProducts& event, std::string_view name) {
+  const auto found = std::ranges::find(event.labels->columns, name, &HitLabels::Column::name);
+  return found != event.labels->columns.end() ? &*found : nullptr;
+}
+
+constexpr const char* kAboutId = "the input's hit_id, or else its hit, or else the number of the hit";
+
+struct TrackHitRow {
+  std::int32_t track;
+  std::int32_t hit;
+  std::int64_t id;
+};
+
+void list(Columns<RowsOf<TrackHitRow>>& columns) {
+  columns.add("track", "", "number of the track", kMember<&TrackHitRow::track>);
+  columns.add("hit", "", "number of one of its hits, from the inside outwards", kMember<&TrackHitRow::hit>);
+  columns.add(HitLabels::kId, "", kAboutId, kMember<&TrackHitRow::id>);
+}
+
+Table trackHitRows(const EventProducts& event) {
+  const TrackHits& lists = *event.trackHits;
+  const HitLabels::Column* ids = findLabel(event, HitLabels::kId);
+  std::vector<TrackHitRow> rows;
+  rows.reserve(lists.hits.size());
+  for (const std::uint32_t track : listedTracks(event)) {
+    for (std::uint32_t i = lists.begin(track); i < lists.end(track); ++i) {
+      const std::uint32_t hit = lists.hits[i];
+      rows.push_back({static_cast<std::int32_t>(track), static_cast<std::int32_t>(hit),
+                      static_cast<std::int64_t>(ids != nullptr ? ids->values.at(hit) : hit)});
+    }
+  }
+  return tableOf(RowsOf<TrackHitRow>{rows});
+}
+
+Table hitRows(const EventProducts& event) {
+  const Hits& hits = *event.hits;
+  Table table = tableOf(hits);
+  if (event.hitLayout == nullptr) return table;
+  std::vector<std::int32_t> layers(table.rows);
+  for (std::uint32_t layer = 0; layer + 1 < hits.layerStart.size(); ++layer) {
+    std::fill(layers.begin() + hits.layerStart[layer], layers.begin() + hits.layerStart[layer + 1], layer);
+  }
+  assign(table.columns.emplace_back(), layers);
+  std::vector<std::int64_t> numbers(table.rows);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  assign(table.columns.emplace_back(), numbers);
+
+  table.layout = event.hitLayout;
+  table.columns.resize(table.layout->size());
+  for (const HitLabels::Column& label : event.labels->columns) {
+    const std::size_t place = placeIn(*table.layout, label.name);
+    if (place == table.layout->size() || bytesOf((*table.layout)[place].type) != sizeof(std::uint64_t)) continue;
+    if (label.values.size() != table.rows) throw InputError("its hits are not those of the input's table");
+    if (label.type == (*table.layout)[place].type) {
+      assign(table.columns[place], label.values);
+      continue;
+    }
+    std::vector<double> reals(table.rows);
+    std::ranges::transform(label.values, reals.begin(),
+                           [](std::uint64_t bits) { return static_cast<double>(static_cast<std::int64_t>(bits)); });
+    assign(table.columns[place], reals);
+  }
+  return table;
+}
+
 Table trackRows(const EventProducts& event) {
   if (event.hits != nullptr) checkLineage(*event.tracks, *event.hits);
-  const auto assign = [](std::vector<std::byte>& column, const auto& values) {
-    const auto bytes = std::as_bytes(std::span(values.begin(), values.end()));
-    column.assign(bytes.begin(), bytes.end());
-  };
   Table table = tableOf(*event.tracks);
   table.layout = &layoutOfTracks();
   if (event.trackNumbers != nullptr) assign(table.columns.front(), *event.trackNumbers);
   assign(table.columns.emplace_back(), vertexOfEachRow(event));
+  if (event.trackHits != nullptr) {
+    std::vector<std::uint32_t> sizes = listedTracks(event);
+    for (std::uint32_t& track : sizes) track = event.trackHits->end(track) - event.trackHits->begin(track);
+    assign(table.columns[placeIn(*table.layout, "n_hits")], sizes);
+  }
   return table;
 }
 
@@ -169,6 +257,17 @@ bool isPlainName(std::string_view name) {
 
 }  // namespace
 
+Layout labelledHits(const Layout& labels) {
+  Layout layout = layoutOf<Hits>();
+  layout.push_back({"layer", ColumnType::Int32, "", "the place of its layer on the detector's page, from 0"});
+  layout.push_back({HitLabels::kId, ColumnType::Int64, "", kAboutId});
+  for (const ColumnInfo& label : labels) {
+    const std::size_t place = placeIn(layout, label.name);
+    if (label.name != HitLabels::kId) (place < layout.size() ? layout[place] : layout.emplace_back()) = label;
+  }
+  return layout;
+}
+
 TableInfo TableInfo::of(const std::string& name, const Layout& product) {
   constexpr const char* kRule = "a name must not start with a dot, or have a slash, comma, quote or line break";
   if (!isPlainName(name)) throw InputError("a table cannot be called '{}': {}", name, kRule);
@@ -187,10 +286,11 @@ const std::vector<StandardTable>& standardTables() {
       {"events", false, &layoutOf<RowsOf<EventRow>>(), &eventRows},
       {"tracks", false, &layoutOfTracks(), &trackRows},
       {"vertices", false, &layoutOf<Vertices>(), [](const EventProducts& event) { return tableOf(*event.vertices); }},
-      {"hits", true, &layoutOf<Hits>(), [](const EventProducts& event) { return tableOf(*event.hits); }},
+      {"hits", true, &layoutOf<Hits>(), &hitRows},
       {"clusters", true, &layoutOf<RowsOf<Cluster>>(), &clusterRows},
       {"digis", true, &layoutOf<RowsOf<DigiRow>>(), &digiRows},
       {"errors", true, &layoutOf<RowsOf<ErrorRow>>(), &errorRows},
+      {kTrackHitsTable, true, &layoutOf<RowsOf<TrackHitRow>>(), &trackHitRows},
   };
   return kTables;
 }

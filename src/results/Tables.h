@@ -11,6 +11,8 @@
 #include "hitstream/phase1/Digis.h"
 #include "hitstream/phase1/ExpectedCounts.h"
 #include "hitstream/phase1/Fragment.h"
+#include "hitstream/tracker/HitLabels.h"
+#include "hitstream/tracker/TrackHits.h"
 #include "hitstream/tracker/Tracks.h"
 #include "hitstream/tracker/Vertices.h"
 
@@ -41,7 +43,18 @@ struct EventProducts {
   const pixel::Clusters* clusters = nullptr;
   const pixel::Digis* digis = nullptr;
   const pixel::FragmentErrors* fragmentErrors = nullptr;
+  /// Null, like the next two, unless the table track_hits is kept.
+  const pixel::TrackHits* trackHits = nullptr;
+  const pixel::HitLabels* labels = nullptr;
+  /// What labelledHits() has made.
+  const Layout* hitLayout = nullptr;
 };
+
+inline constexpr const char* kTrackHitsTable = "track_hits";
+
+/// The columns of the hits table beside track_hits: its usual ones, the layer and the id, and these of the input, which
+/// take the place of any with their names.
+Layout labelledHits(const Layout& labels);
 
 struct StandardTable {
   const char* name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -36,7 +37,7 @@ struct Layer {
   /// The depth of a sensor over the length of a pixel, which turns a slope into HitShape::sizeY. 0 if not known.
   float depthInPixels = 0;
 
-  /// What tables of hits call it: `volume_id` and `layer_id`. Their column `layer` is its place in Detector::layers.
+  /// What tables of hits call it: `volume_id` and `layer_id`; see also Detector::numberOf().
   std::int32_t volume = 0;
   std::int32_t id = 0;
   /// Its values of the column `module`, if the detector numbers its modules.
@@ -74,6 +75,15 @@ struct Detector {
       if (z < b.z) return a.tesla + (b.tesla - a.tesla) * ((z - a.z) / (b.z - a.z));
     }
     return field.back().tesla;
+  }
+
+  bool hasVolumes() const {
+    return std::ranges::any_of(layers, [](const Layer& layer) { return layer.volume != 0; });
+  }
+
+  /// What the column `layer` of a table of hits calls layers[place].
+  std::int32_t numberOf(std::size_t place) const {
+    return hasVolumes() ? static_cast<std::int32_t>(place) : layers[place].id;
   }
 
   std::string name;

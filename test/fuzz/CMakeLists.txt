@@ -71,6 +71,8 @@ hitstream_fuzzer(HitsFile RUNS 15000
   TESTS src/phase1/HitsFile.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp src/io/TextTable.cpp
     src/io/TextLines.cpp src/io/ByteSource.cpp src/io/detail/CsvRow.cpp
   USES ICU::uc hitstream_csv ZLIB::ZLIB)
+hitstream_fuzzer(DetectorPage RUNS 8000
+  TESTS src/tracker/Detector.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp USES tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Expression RUNS 20000 TESTS src/framework/Expression.cpp USES Hitstream::framework)
 hitstream_fuzzer(JobFile RUNS 10000 TESTS src/job/Description.cpp src/job/detail/MenuKeys.cpp
   USES Hitstream::framework tomlplusplus::tomlplusplus)

@@ -120,5 +120,30 @@ TEST_CASE("Result files from raw data and from hits have the bytes of one core o
   checkAgainstOneCore("cuda");
 }
 
+/// Bare points are expanded by a kernel, and the others arrive whole.
+void checkDetectorHits(const std::string& program) {
+  const test::TemporaryDirectory folder;
+  const std::string generate = forShell(test::buildDirectory() / "bin/hitstream") +
+                               " generate --detector odd --events 3 --pileup 5 --out " + forShell(folder / "made") +
+                               " >/dev/null";
+  REQUIRE(std::system(generate.c_str()) == 0);
+  runIn(folder / "raw", "serial", "--config general --maxEvents 2");
+  for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv"}) {
+    const std::string flags = job + " --keep hits --overwrite --histogram --set histograms.file=h.txt";
+    runIn(folder / "alone", "serial", flags);
+    runIn(folder / "parallel", program, flags + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");
+    for (const char* name : {"r.h5", "h.txt"})
+      CHECK(haveSameBytes(folder / "alone" / name, folder / "parallel" / name));
+    CHECK(fs::file_size(folder / "parallel/track_hits.csv") > 1000);
+  }
+}
+
+TEST_CASE("The general job's results from hits have the bytes of one core") { checkDetectorHits("serial"); }
+
+TEST_CASE("The general job's results from hits have the bytes of one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  checkDetectorHits("cuda");
+}
+
 }  // namespace
 }  // namespace hitstream

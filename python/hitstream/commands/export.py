@@ -20,7 +20,7 @@ from hitstream.series import fault_of_members
 FORMAT = "hitstream-results"
 FORMAT_VERSION = 1
 TABLES = ("events", "tracks", "vertices")
-OPTIONAL_TABLES = ("hits", "clusters", "digis", "errors")
+OPTIONAL_TABLES = ("hits", "clusters", "digis", "errors", "track_hits")
 # A basket of a tree, or a row group: about 30 MB of tracks.
 BLOCK_ROWS = 1 << 18
 

@@ -32,6 +32,7 @@ class Assembly {
     for (const Edit& addition : description_.additions) add(addition);
     if (!waiting_.empty()) refuseUnknown(*waiting_.front());
     removeDisabled();
+    distributeKept();
     const std::string data = distributeData();
     fillRecords(data);
     return {job_, data, menu_};
@@ -208,7 +209,27 @@ class Assembly {
     std::rotate(std::find_if(job_.begin(), module, isFilter), module, module + 1);
   }
 
+  void distributeKept() {
+    if (!description_.keep) return;
+    for (ModuleConfig& module : job_) {
+      if (!takesText(module, "keep")) continue;
+      auto kept = module.parameters.get<std::string>("keep", "");
+      for (const std::string& table : *description_.keep) {
+        if ((',' + kept + ',').find(',' + table + ',') == std::string::npos) kept += (kept.empty() ? "" : ",") + table;
+      }
+      module.parameters.set("keep", kept);
+    }
+  }
+
   std::string distributeData() {
+    const auto readsData = [&](const ModuleConfig& module) {
+      const auto bearing = [](const ParameterInfo& parameter) { return parameter.about.bearing; };
+      const bool onlyRecords =
+          std::ranges::count(inspect(module).declarations->parameters, Bearing::JobText, bearing) != 0;
+      return takesText(module, "data") && !onlyRecords;
+    };
+    // A default that nothing reads must not be recorded.
+    if (description_.data.empty() && std::ranges::none_of(job_, readsData)) return "";
     bool used = false;
     for (ModuleConfig& module : job_) {
       if (!takesText(module, "data")) continue;

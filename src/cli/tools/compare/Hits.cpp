@@ -14,7 +14,9 @@ std::string nameOf(const HitRow& hit) { return fmt::format("event {:.0f}, hit {:
 RowDifference comparePosition(const HitRow& a, const HitRow& b, const Options& options) {
   RowDifference difference;
   const auto coordinate = [&](std::string_view column, double inA, double inB) {
-    difference.requireWithin(column, inA, inB, std::abs(inA - inB) * kMicrometresPerCm, options.hitTolerance);
+    // Metres from the origin, the shortest text of a float lies further from it than the tolerance.
+    const double apart = static_cast<float>(inA) == static_cast<float>(inB) ? 0 : std::abs(inA - inB);
+    difference.requireWithin(column, inA, inB, apart * kMicrometresPerCm, options.hitTolerance);
   };
   coordinate("x_local", a.xLocal, b.xLocal);
   coordinate("y_local", a.yLocal, b.yLocal);

@@ -66,6 +66,21 @@ RowDifference compareRows(const OtherTable& a, const OtherTable& b, const std::v
   return difference;
 }
 
+void pairRows(OtherTable& a, OtherTable& b, const std::vector<ColumnPair>& columns, Check& check,
+              const Options& options) {
+  while (std::isfinite(std::min(a.event(), b.event()))) {
+    if (a.event() == b.event()) {
+      compareRows(a, b, columns, options).countIn(check, [&] { return a.nameOfRow(); });
+      a.advance();
+      b.advance();
+      continue;
+    }
+    OtherTable& ahead = a.event() < b.event() ? a : b;
+    check.expect(false, [&] { return fmt::format("{}: only in {}", ahead.nameOfRow(), &ahead == &a ? 'A' : 'B'); });
+    ahead.advance();
+  }
+}
+
 void compareTable(const Results& resultsA, const Results& resultsB, const std::string& name, Checks& checks) {
   OtherTable a(resultsA, name);
   OtherTable b(resultsB, name);
@@ -86,18 +101,24 @@ void compareTable(const Results& resultsA, const Results& resultsB, const std::s
   for (const std::string& column : b->columns()) {
     if (!a->find(column) && (resultsA.hasAllColumns() || !resultsB.hasAllColumns())) refuse(column, 'B');
   }
+  pairRows(a, b, columns, check, checks.options);
+}
 
-  while (std::isfinite(std::min(a.event(), b.event()))) {
-    if (a.event() == b.event()) {
-      compareRows(a, b, columns, checks.options).countIn(check, [&] { return a.nameOfRow(); });
-      a.advance();
-      b.advance();
-      continue;
+/// The columns beyond HitRow that both tables of hits have, such as the user's ids.
+void compareLabels(const Results& resultsA, const Results& resultsB, Checks& checks) {
+  const std::string name(HitRow::kTable);
+  if (!resultsA.open(name) || !resultsB.open(name)) return;
+  OtherTable a(resultsA, name);
+  OtherTable b(resultsB, name);
+  std::vector<ColumnPair> columns;
+  for (const std::string& column : a->columns()) {
+    const auto inA = a->find(column);
+    const auto inB = b->find(column);
+    if (inA && inB && std::ranges::count(HitRow::columns(), column, &Column<HitRow>::name) == 0) {
+      columns.push_back({column, *inA, *inB});
     }
-    OtherTable& ahead = a.event() < b.event() ? a : b;
-    check.expect(false, [&] { return fmt::format("{}: only in {}", ahead.nameOfRow(), &ahead == &a ? 'A' : 'B'); });
-    ahead.advance();
   }
+  if (!columns.empty()) pairRows(a, b, columns, checks.addOther("the hits' further columns"), checks.options);
 }
 
 }  // namespace
@@ -110,6 +131,7 @@ void compareOtherTables(const Results& a, const Results& b, Checks& checks) {
     }
     return names;
   };
+  compareLabels(a, b, checks);
   std::vector<std::string> leftInB = othersOf(b);
   for (const std::string& name : othersOf(a)) {
     if (std::erase(leftInB, name) != 0) {

@@ -61,7 +61,9 @@ hitstream_fuzzer(RawFile RUNS 8000 TESTS src/phase1/RawFile.cpp src/phase1/Fragm
 hitstream_fuzzer(RawStream RUNS 300 TESTS src/io/InputStream.cpp src/phase1/RawIndex.cpp src/phase1/RawReader.cpp
   src/io/detail/FramesAhead.cpp USES Hitstream::phase1 hitstream_zstd ZLIB::ZLIB)
 hitstream_fuzzer(SmallFiles RUNS 4000
-  TESTS src/tracker/BeamSpot.cpp src/phase1/Alignment.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp)
+  TESTS src/tracker/BeamSpot.cpp src/phase1/Alignment.cpp src/phase1/FedList.cpp src/phase1/ExpectedCounts.cpp
+    src/phase1/Skim.cpp
+  USES Hitstream::phase1 hitstream_zstd)
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
   USES test_chain Hitstream::generator Hitstream::phase1)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)

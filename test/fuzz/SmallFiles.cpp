@@ -8,13 +8,14 @@
 #include "hitstream/phase1/ExpectedCounts.h"
 #include "hitstream/phase1/FedFormat.h"
 #include "hitstream/phase1/FedList.h"
+#include "hitstream/phase1/Skim.h"
 #include "hitstream/tracker/BeamSpot.h"
 
 namespace hitstream::test {
 using namespace pixel;
 
 HITSTREAM_FUZZER(input) {
-  const unsigned file = take<std::uint8_t>(input) % 4;
+  const unsigned file = take<std::uint8_t>(input) % 5;
   if (file == 0) {
     const auto [x, y, z] = BeamSpot::read(scratchFile(BeamSpot::kFileName, input)).position;
     require(std::isfinite(x * x + y * y + z * z), "the beam is at a finite distance");
@@ -36,6 +37,12 @@ HITSTREAM_FUZZER(input) {
       const auto [x, y, z] = module.axisZ;
       require(std::abs(x * x + y * y + z * z - 1) < 1e-5 && std::abs(module.centre.x - 3) < 3,
               "a module moves rigidly, and not far");
+    }
+  } else if (file == 4) {
+    SkimList list;
+    list.read(scratchFile("raw.bin.events", input));
+    for (std::uint64_t position = 0; position < list.rows().size(); ++position) {
+      require(list.positionOf(list.numberAt(position)) == position, "each event of a skim is found by its number");
     }
   } else {
     const auto events = take<std::uint8_t>(input);

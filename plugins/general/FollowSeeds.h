@@ -12,7 +12,7 @@ namespace hitstream::pixel::general {
 
 /// The most that overlaps are expected to add to a score, and the share of their own scores that counts.
 inline constexpr float kOverlapCredit = 3.F;
-inline constexpr float kOverlapWorth = 0.3F;
+inline constexpr float kOverlapWorth = 0.6F;
 /// The least distance between two sensors of a layer, across it, in cm.
 inline constexpr float kSensorGap = 0.015F;
 /// The shares of prompt tracks, and of those from decays, that are far from every collision found so far.

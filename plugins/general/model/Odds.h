@@ -10,10 +10,10 @@
 namespace hitstream::pixel::general {
 
 /// The share of tracks that do not come from the beam.
-inline constexpr float kFromDecays = 0.04F;
+inline constexpr float kFromDecays = 0.06F;
 /// Where the spectrum of 1 / pT turns from rising to flat, in 1/GeV, and how much of that is left at 0.
 inline constexpr float kSpectrumKnee = 2.F;
-inline constexpr float kSpectrumFloor = 0.01F;
+inline constexpr float kSpectrumFloor = 0.001F;
 /// Stiff tracks are rare, but worth this many more than others. The knee is in 1/GeV^2.
 inline constexpr float kStiffWorth = 4.F;
 inline constexpr float kStiffKnee = 1.5F;

@@ -6,6 +6,7 @@
 
 #include "Candidate.h"
 #include "FindSeeds.h"
+#include "hitstream/tracker/DeadRegions.h"
 #include "model/Follow.h"
 
 namespace hitstream::pixel::general {
@@ -59,6 +60,7 @@ struct FollowSeeds {
   static constexpr unsigned kThreads = 64;
 
   Grid grid;
+  DeadRegions dead;
   Pass pass;
   std::uint32_t round;
   /// They are left as zeros.
@@ -215,6 +217,8 @@ struct FollowSeeds {
 
   /// The odds of a track having no hit where it crosses a layer.
   HS_INLINE float oddsOfMiss(const Surface& surface, const Crossing& at) const {
+    if (dead.extents.size() != 0 && dead.isDead(surface.source, turnsOf(at.x, at.y), surface.disc != 0 ? at.r : at.z))
+      return 1;
     return at.inside > at.slide + kEdge ? surface.inefficiency : kEdgeOdds;
   }
 

@@ -26,7 +26,7 @@ class GeneralTrackFinder : public Module {
     }
     if (hits.capacity() > kMaxHits) throw EventRefused("it has room for more than {} hits", kMaxHits);
     const Found found =
-        findTracks(step, {step.get(plan), plan.host().passes, plan.host().wanted, hits,
+        findTracks(step, {step.get(plan), plan.host().passes, plan.host().wanted, hits, step.get(dead_),
                           step.room(candidates_, 1024 + hits.capacity() / 3), scale_.forWork(hits.capacity())});
     step.put(tracks_, found.tracks);
     step.put(trackHits_, found.trackHits);
@@ -85,6 +85,7 @@ class GeneralTrackFinder : public Module {
   static constexpr std::uint32_t kMostCandidates = kMostSeeds * kMaxHits;
 
   Reads<Hits> hits_ = input("hits");
+  Reads<DeadRegions> dead_ = input("dead");
   Needs<Detector> detector_ = condition();
   Needs<BeamSpot> beamSpot_ = condition();
   Writes<Tracks> tracks_ = output("tracks");

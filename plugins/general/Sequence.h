@@ -23,6 +23,7 @@ struct Search {
   std::span<const Pass> passes;
   Wanted wanted;
   Hits hits;
+  DeadRegions dead;
   /// For the candidates of one pass.
   Room room;
   /// The factor on the number of blocks.
@@ -61,7 +62,8 @@ Found findTracks(Launcher& step, const Search& search) {
     const List<std::uint32_t> seeds{seedStore.data(), counters, seedStore.size()};
     const List<Candidate> candidates{store.data(), counters + 1, store.size()};
     step.launch({32 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
-    step.launch({32 * search.scale}, FollowSeeds{grid, pass, round, bestSeeds, seeds, candidates, search.room, claims});
+    step.launch({32 * search.scale},
+                FollowSeeds{grid, search.dead, pass, round, bestSeeds, seeds, candidates, search.room, claims});
     for (unsigned i = 0; i < kRounds; ++i, ++round) {
       using Phase = SettleClaims::Phase;
       for (const Phase phase : {Phase::ClaimAgain, Phase::Award}) {

@@ -92,8 +92,8 @@ Finding find(const general::Plan& plan, const std::vector<generator::LayerHit>& 
     positions[i] = pixel::hitPosition(at.x, at.y, at.z);
     for (std::uint32_t layer = hits[i].layer + 1; layer < input.layerStart.size(); ++layer) ++input.layerStart[layer];
   }
-  const general::Found found =
-      general::findTracks(launcher, {plan.view(), plan.passes, plan.wanted, input, {general::kMostSeeds * size, 0}, 1});
+  const general::Found found = general::findTracks(
+      launcher, {plan.view(), plan.passes, plan.wanted, input, {}, {general::kMostSeeds * size, 0}, 1});
   Finding finding{{}, found.shortcuts[0]};
   for (std::uint32_t track = 0; track < found.tracks.size(); ++track) {
     const std::uint32_t* const first = found.trackHits.hits.data();

@@ -3,10 +3,8 @@
 import numpy as np
 import pytest
 
-from hitstream.reporting.figures import Sample, figures_of
-from hitstream.reporting.matching import match
-from hitstream.reporting.tables import read_result
-from hitstream.reporting.truth import read_truth
+import hitstream as hs
+from hitstream.labels import reader_of
 from places import shared_data
 from programs import HITSTREAM, SAMPLE, serial, succeed
 
@@ -14,7 +12,7 @@ from programs import HITSTREAM, SAMPLE, serial, succeed
 def both_results(folder, data, *arguments):
     for config in ("default", "best-physics"):
         serial("--data", data, "--config", config, "--output", folder / f"{config}.h5", "--keep", "hits", *arguments)
-        yield read_result(folder / f"{config}.h5", None)
+        yield hs.open(folder / f"{config}.h5")
 
 
 @pytest.mark.parametrize("detector", ["nominal", "real"])
@@ -24,11 +22,7 @@ def test_it_beats_the_standard_job(tmp_path, detector):
         data = tmp_path / "data"
         conditions = shared_data("ttbar-pu50")
         succeed(HITSTREAM, "generate", "--out", data, "--events", 12, "--conditions", conditions, "--noExpected")
-    truth = read_truth(data, np.arange(1, 13))
-    standard, best = (
-        {f.key: f.value for group in figures_of(Sample("", result, match(result, truth), [])).values() for f in group}
-        for result in both_results(tmp_path, data, "--maxEvents", 12)
-    )
+    standard, best = (hs.match(result, data).figures for result in both_results(tmp_path, data, "--maxEvents", 12))
     print(standard, best, sep="\n")
     assert best["fake_rate"] <= standard["fake_rate"] / 2
     for efficiency in ("signal_efficiency", "efficiency", "soft_efficiency"):
@@ -46,7 +40,7 @@ def long_tracks(result):
 
 @pytest.mark.parametrize(("name", "events"), [("real", 2), ("ttbar-pu50", 8)])
 def test_it_keeps_the_long_tracks_and_vertices_of_other_simulators(tmp_path, name, events):
-    standard, best = both_results(tmp_path, shared_data(name), "--maxEvents", events)
+    standard, best = (reader_of(r).read() for r in both_results(tmp_path, shared_data(name), "--maxEvents", events))
     assert len(long_tracks(standard) & long_tracks(best)) > 0.98 * len(long_tracks(standard))
     assert (best.tracks["n_hits"] == 3).sum() < 0.7 * (standard.tracks["n_hits"] == 3).sum()
     assert len(best.vertices["z"]) > len(standard.vertices["z"])

@@ -11,7 +11,7 @@ import pytest
 import uproot
 from result_files import SAMPLE, disk_of, read_tables
 
-from hitstream.commands import export
+from hitstream import InputError, export, exporting, files
 from places import SCRIPTS, run
 
 
@@ -29,8 +29,8 @@ def assert_same(found, expected):
 
 
 def test_both_formats_read_back_the_same_over_several_blocks(results, tmp_path, monkeypatch):
-    monkeypatch.setattr(export, "BLOCK_ROWS", 50_000)
-    export.export(results / "results.h5", tmp_path / "r.root", tmp_path / "parquet", overwrite=False)
+    monkeypatch.setattr(exporting, "BLOCK_ROWS", 50_000)
+    export(results / "results.h5", tmp_path / "r.root", tmp_path / "parquet", overwrite=False)
     tables = read_tables(results / "results.h5")
     with uproot.open(tmp_path / "r.root") as root:
         for name, columns in tables.items():
@@ -46,12 +46,29 @@ def test_both_formats_read_back_the_same_over_several_blocks(results, tmp_path, 
     assert pq.read_metadata(tmp_path / "parquet/digis.parquet").num_row_groups > 1
 
 
+def test_root_can_have_an_entry_for_each_event(results, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "BLOCK_ROWS", 100_000)
+    export(results / "results.h5", tmp_path / "r.root", by_event=True)
+    tables = read_tables(results / "results.h5")
+    events = tables.pop("events")
+    with uproot.open(tmp_path / "r.root") as root:
+        tree = root["Events"]
+        assert tree["event"].num_baskets > 1
+        assert np.array_equal(tree["event"].array(library="np"), events["event"])
+        assert np.array_equal(tree["ntracks"].array(library="np"), events["tracks"])
+        for name, columns in tables.items():
+            for column in columns.keys() - {"event"}:
+                for event, values in zip(events["event"], tree[f"{name}_{column}"].array(library="np"), strict=True):
+                    assert np.array_equal(values, columns[column][columns["event"] == event]), (name, column)
+    assert "--byEvent needs --root" in script(results / "results.h5", "--parquet", tmp_path, "--byEvent", status=1)
+
+
 @pytest.fixture
 def small(results, tmp_path):
     path = shutil.copy(results / "results.h5", tmp_path / "small.h5")
     with h5py.File(path, "r+") as file:
-        for name in export.OPTIONAL_TABLES:
-            del file[name]
+        for name in files.OPTIONAL_TABLES:
+            file.pop(name, None)
     return path
 
 
@@ -74,8 +91,8 @@ def test_a_full_disk_leaves_no_file(small, tmp_path, flag):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda file: file.attrs.pop("format"), "not one of Hitstream's results"),
-        (lambda file: file.attrs.modify("format_version", 2), "format version 2"),
+        (lambda file: file.attrs.pop("format"), "does not hold Hitstream's results"),
+        (lambda file: file.attrs.modify("format_version", 2), "format has version 2"),
         (lambda file: file.pop("vertices"), "the table vertices is missing"),
         (lambda file: file.pop("tracks/pt"), "tracks/pt is missing"),
         (lambda file: file["tracks/pt"].resize((5,)), "from 5 to"),
@@ -84,12 +101,12 @@ def test_a_full_disk_leaves_no_file(small, tmp_path, flag):
 def test_refuses_a_broken_file(small, tmp_path, damage, cause):
     with h5py.File(small, "r+") as file:
         damage(file)
-    with pytest.raises(export.ExportError, match=cause):
-        export.export(small, tmp_path / "r.root", None, overwrite=False)
+    with pytest.raises(InputError, match=cause):
+        export(small, tmp_path / "r.root", None, overwrite=False)
 
 
 def test_refuses_other_files_and_its_own_input(small, tmp_path):
-    with pytest.raises(export.ExportError, match="not an HDF5 file"):
-        export.export(SAMPLE / "raw.bin", tmp_path / "r.root", None, overwrite=False)
-    with pytest.raises(export.ExportError, match="is the input"):
-        export.export(small, small, None, overwrite=True)
+    with pytest.raises(InputError, match="not an HDF5 file"):
+        export(SAMPLE / "raw.bin", tmp_path / "r.root", None, overwrite=False)
+    with pytest.raises(InputError, match="is the input"):
+        export(small, small, None, overwrite=True)

@@ -3,87 +3,28 @@
 import json
 import math
 import sys
+import tracemalloc
 from html.parser import HTMLParser
 
 import h5py
 import numpy as np
 import pytest
 
-from hitstream.reporting import display, matching
+import hitstream as hs
+from hitstream.labels import reader_of
+from hitstream.reporting import helices, matching, tables
 from hitstream.reporting.detector import detector_of
-from hitstream.reporting.figures import Sample, figures_of, width
-from hitstream.reporting.tables import RESULT_COLUMNS, ReportError, read_result
-from hitstream.reporting.truth import read_truth
+from hitstream.reporting.report import summarise
+from hitstream.reporting.sources import truth_in
+from hitstream.reporting.tables import ReportError
+from hitstream.reporting.tallies import MOST_VALUES, Spread
+from known_event import HOSTILE, write_result, write_truth
 from places import SCRIPTS, run
 from programs import SAMPLE, serial
 
-# Collision, primary, pT and η. Particle p crosses modules 10 p to 10 p + 4, at the centre.
-PARTICLES = [(0, 1, 2, 0)] * 5 + [(1, 1, 2, 1.5)] * 2 + [(0, 1, 2, 2.7), (0, 1, 0.6, 0), (0, 0, 2, 0)]
-COLLISIONS = [1.0, 1.02, 5.0]
-# The particle of each hit, and the vertex.
-TRACKS = [
-    ([0, 0, 0, 0], 0),
-    ([1, 1, 1, 9], 0),  # three of four hits suffice
-    ([2, 2, 2, 2, 2], 0),
-    ([5, 5, 5, 5], 0),  # collision 1 is merged into that vertex
-    ([6, 6, 6, 6], 0),
-    ([7, 7, 7, 7], 1),  # split from collision 0
-    ([9, 9, 9, 9], 1),
-    ([0, 0, 0], -1),  # a duplicate
-    ([3, 3, 4], 2),  # fakes
-    ([4, 4, 4, 8, 8], 2),
-]
-VERTICES = [dict(z=1.003, ndof=4, sum_pt2=20), dict(z=0.95, ndof=1, sum_pt2=8), dict(z=5.0, ndof=1, sum_pt2=8)]
-HOSTILE = "<img src=x onerror=alert(1)> & $x^$ 'q\""
-
-
-def write_truth(folder, x=0):
-    folder.mkdir(exist_ok=True)
-    tables = dict(
-        vertices=[dict(vertex=v, z=z, signal=int(v == 0)) for v, z in enumerate(COLLISIONS)],
-        particles=[
-            dict(particle=p, vertex=v, signal=int(v == 0), primary=primary, pt=pt, eta=eta)
-            | dict(charge=1, phi=0, tip=0, zip=COLLISIONS[v])
-            for p, (v, primary, pt, eta) in enumerate(PARTICLES)
-        ],
-        crossings=[dict(particle=p, module=10 * p + k, x_local=x, y_local=0) for p in range(10) for k in range(5)],
-    )
-    for name, rows in tables.items():
-        lines = [["event", *rows[0]], *([1, *row.values()] for row in rows)]
-        (folder / f"truth_{name}.csv").write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
-    return folder
-
-
-def write_result(path, data="", passes=1, keep_hits=True, empty=False, **attributes):
-    hits = [dict(module=10 * p + k, x=3 + 3 * k, size_x=8, size_y=16) for p in range(10) for k in range(5)]
-    tracks = [
-        dict(quality=2, n_hits=len(owners), vertex=vertex, pt=2, charge=1, zip=1)
-        | {f"hit{k}": 5 * owners[k] + k if k < len(owners) else -1 for k in range(6)}
-        | {name: 1 for name in RESULT_COLUMNS["tracks"] if name.endswith("_var")}
-        for owners, vertex in TRACKS
-    ]
-    tracks.insert(0, tracks[-1] | dict(quality=1))
-    tables = dict(tracks=tracks, vertices=VERTICES, hits=hits)
-    if empty:
-        tables = {name: [] for name in tables}
-    counts = {name: len(rows) for name, rows in tables.items()}
-    tables["events"] = [counts | dict(clusters=counts["hits"], good_tracks=0 if empty else len(TRACKS))]
-    if not keep_hits:
-        del tables["hits"]
-    with h5py.File(path, "w") as file:
-        file.attrs.update(dict(format="hitstream-results", format_version=1, data=str(data), input_events=1))
-        file.attrs.update(attributes)
-        for name, rows in tables.items():
-            for column in RESULT_COLUMNS[name]:
-                values = [e if column == "event" else row.get(column, 0) for e in range(1, passes + 1) for row in rows]
-                file[f"{name}/{column}"] = np.array(values, None if values else np.int64)
-    return path
-
 
 def values_of(path, truth):
-    result = read_result(path, None)
-    matches = matching.match(result, read_truth(truth, result.events["event"]))
-    return {f.key: f.value for group in figures_of(Sample("", result, matches, [])).values() for f in group}
+    return hs.match(path, truth).figures
 
 
 def report(*arguments, cwd):
@@ -130,8 +71,16 @@ def test_join_gives_all_equal_pairs():
 
 def test_width_is_that_of_a_gaussian_core():
     values = np.append(np.random.default_rng(1).normal(5, 2, 20_000), [1e9] * 20)
-    assert width(values) == pytest.approx(2, rel=0.03)
-    assert math.isnan(width(values[:5]))
+    assert Spread.of(values).value == pytest.approx(2, rel=0.03)
+    assert math.isnan(Spread.of(values[:5]).value)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_width_summed_in_parts_is_that_of_the_whole(seed):
+    values = np.random.default_rng(seed).standard_t(3, 300_000)
+    parts = sum(map(Spread.of, np.array_split(values, 500)), Spread.of(values[:0]))
+    assert len(parts.values) <= MOST_VALUES
+    assert parts.value == pytest.approx(Spread.of(values).value, rel=0.002)
 
 
 def test_page_is_self_contained_and_keeps_names_as_text(tmp_path):
@@ -151,6 +100,8 @@ def test_page_is_self_contained_and_keeps_names_as_text(tmp_path):
     for note in ("write it with --keep hits", "1 events that repeat earlier ones"):
         assert note in result.stdout
         assert note in "".join(page.texts)
+
+    assert {"×1.000", "×0.000"} <= set(page.texts)
 
     figures = json.loads((tmp_path / "figures.json").read_text())
     assert figures[HOSTILE]["fake_rate"] == 0.2
@@ -179,20 +130,11 @@ def test_bad_arguments_are_refused(tmp_path, arguments, message):
 def test_bad_files_are_refused(tmp_path):
     path = tmp_path / "a.h5"
     for attributes, message in [(dict(format_version=2), "has version 2"), (dict(format="x"), "does not hold")]:
-        with pytest.raises(ReportError, match=message):
-            read_result(write_result(path, **attributes), None)
+        with pytest.raises(hs.InputError, match=message):
+            hs.open(write_result(path, **attributes))
     path.write_bytes(write_result(path).read_bytes()[:3000])
-    with pytest.raises(ReportError, match="not a whole result file"):
-        read_result(path, None)
-
-    with pytest.raises(ReportError, match="no truth for event 2"):
-        read_truth(write_truth(tmp_path), np.array([1, 2]))
-    crossings = tmp_path / "truth_crossings.csv"
-    whole = crossings.read_text()
-    for row, message in [("1,10,0,0,0", "event 1 has no particle 10"), ("1,0,0,oops,0", "crossings.csv: .*oops")]:
-        crossings.write_text(whole + row)
-        with pytest.raises(ReportError, match=message):
-            read_truth(tmp_path, np.array([1]))
+    with pytest.raises(hs.InputError, match="not a whole result file"):
+        hs.open(path)
 
 
 def test_generated_events_make_sense(tmp_path):
@@ -204,12 +146,30 @@ def test_generated_events_make_sense(tmp_path):
     assert pulls == pytest.approx([1] * 5, abs=0.2)
 
     # The drawn helices end on their last hits.
-    result = read_result(path, 1)
+    reader = reader_of(hs.open(path))
+    result = reader.read(reader.numbers[:1])
     tracks, hits = result.tracks, result.hits
-    detector = detector_of(result)
-    ends = np.array(display.helices(tracks, detector, display.path_lengths(result, detector)))[:, :, -1]
+    detector = detector_of(reader.job)
+    ends = np.array(helices.helices(tracks, detector, helices.path_lengths(result, detector)))[:, :, -1]
     last = [tracks[f"hit{count - 1}"][i] for i, count in enumerate(tracks["n_hits"])]
     assert np.median(np.linalg.norm(ends - [hits[axis][last] for axis in "xyz"], axis=0)) < 0.1
+
+
+def test_figures_summed_in_chunks_are_those_of_the_whole_and_memory_stays_flat(tmp_path, monkeypatch):
+    path = tmp_path / "a.h5"
+    serial("--data", SAMPLE, "--maxEvents", 10, "--output", path, "--keep", "hits")
+    monkeypatch.setattr(tables, "ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("hitstream.reporting.report.draw_event", lambda *_: None)
+    truth, peaks = {SAMPLE: truth_in(SAMPLE)}, {}
+    with h5py.File(path) as file:
+        for events in (1, 10):
+            tracemalloc.start()
+            summary = summarise("", tables.ResultReader(path, file, file.attrs, events), SAMPLE, None, truth)
+            peaks[events] = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+    assert peaks[10] < 3 * peaks[1]
+    summed = {figure.key: figure.value for group in summary.figures.values() for figure in group}
+    assert summed == pytest.approx(values_of(path, SAMPLE))
 
 
 def test_events_from_a_table_of_hits_keep_their_numbers(tmp_path):
@@ -218,8 +178,8 @@ def test_events_from_a_table_of_hits_keep_their_numbers(tmp_path):
     rows = [f"{event},{hit.partition(',')[2]}" for event in (0, 3, 9)]
     (tmp_path / "given.csv").write_text("\n".join([header, *rows]))
     serial("--hits", tmp_path / "given.csv", "--maxEvents", 5, "--output", tmp_path / "a.h5")
-    result = read_result(tmp_path / "a.h5", None)
-    assert result.events["event"].tolist() == [0, 3, 9]
-    assert result.notes == ["Left out: 2 events that repeat earlier ones."]
+    reader = reader_of(hs.open(tmp_path / "a.h5"))
+    assert reader.numbers.tolist() == [0, 3, 9]
+    assert reader.notes == ["Left out: 2 events that repeat earlier ones."]
     assert report("a.h5", "--event", 0, cwd=tmp_path).returncode == 0
     assert "a, event 0:" in (tmp_path / "report.html").read_text()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from places import SCRIPTS, run
+from programs import SERIAL
 
 FAKE = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("fake_program.py"))])
 BATCHING, PLAIN = f"{FAKE} batching", f"{FAKE} plain"
@@ -139,3 +140,16 @@ def test_replot_beside_a_file_of_run_scan():
 def test_bad_arguments(arguments, message):
     assert message in scan(*arguments, status=1)
     assert not Path("calls.log").exists()
+
+
+def test_set_scans_the_physics_of_a_program(tmp_path):
+    settings = ["--set", "tracks.minHits=3,4", "--set", "vertices.minPt=0.5,2"]
+    done = run(sys.executable, SCRIPTS / "scan.py", SERIAL, *settings, "--", "--maxEvents", 2, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    rows = json.loads((tmp_path / "result.json").read_text())
+    assert [(row["tracks.minHits"], row["vertices.minPt"]) for row in rows] == [(3, 0.5), (3, 2), (4, 0.5), (4, 2)]
+    assert rows[2]["fake_rate"] < rows[0]["fake_rate"] / 2
+    assert rows[2]["efficiency"] < rows[0]["efficiency"]
+    assert rows[1]["true_vertices"] < rows[0]["true_vertices"]
+    assert all(row["ms_per_event"] > 0 for row in rows)
+    assert (tmp_path / "result.png").read_bytes().startswith(b"\x89PNG")

@@ -1,8 +1,11 @@
 """Measures throughput over threads, streams and batch sizes, for one program or several side by side.
 
+With --set it measures efficiency, fakes and time over the values of parameters instead.
+
 examples:
   scripts/scan.py build/bin/cuda --threads 1,2,4 --streams 1x,2x --eventsPerLaunch 1,8 -- --transfer
   scripts/scan.py "build/bin/cuda --transfer" ../other/serial --labels gpu,cpu --settings 1:1,4:8 -- --data DIR
+  scripts/scan.py build/bin/serial --set tracks.minHits=3,4 --set vertices.minPt=0.5,1 -- --data DIR
   scripts/scan.py --replot result-gpu.json result-cpu.json
 """
 
@@ -14,25 +17,15 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import TypeVar
 
+from hitstream.commands.arguments import Parser, count, status_of
 from hitstream.scanning.measure import WARMUP_LAUNCHES, Entrant, RunLength, measure
 from hitstream.scanning.programs import Program
 from hitstream.scanning.results import Results, ScanError, Setting, load
 from hitstream.scanning.table import format_table
 
 Item = TypeVar("Item")
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ScanError(f"{message} (see --help)")
-
-
-def count(text: str, least: int = 1) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least {least}")
-    return int(text)
 
 
 def duration(text: str) -> float:
@@ -73,6 +66,8 @@ def make_parser() -> Parser:
     add("--streams", type=list_of(stream_count), metavar="LIST", help="8 is eight, 2x two a thread (default: 1x)")
     add("--settings", type=list_of(pair), metavar="LIST", help="THREADS:STREAMS pairs, in place of those two lists")
     add("--eventsPerLaunch", type=list_of(count), default=[1], metavar="LIST", help="batch sizes (default: 1)")
+    add("--set", action="append", metavar="KEY=LIST", help="values of a parameter; all their combinations are run")
+    add("--truth", type=Path, metavar="DIR", help="the truth for --set (default: beside the input)")
     add("--repeat", type=count, default=3, metavar="N", help="runs at each setting (default: %(default)s)")
     length = parser.add_mutually_exclusive_group().add_argument
     length("--seconds", type=duration, default=3, metavar="S", help="least timed length of a run (default: 3)")
@@ -135,6 +130,23 @@ def scan(options: argparse.Namespace, common_args: list[str]) -> list[Results]:
     return [entrant.results for entrant in entrants]
 
 
+def scan_cuts(options: argparse.Namespace, common_args: list[str]) -> None:
+    idle = ("replot", "labels", "threads", "streams", "settings", "events", "warmupEvents")
+    if len(options.programs) != 1 or options.eventsPerLaunch != [1] or any(getattr(options, name) for name in idle):
+        raise ScanError("--set takes one program; give it its threads and events after --")
+    try:
+        from hitstream.scanning.cuts import parse_values, scan_program
+    except ImportError as missing:
+        raise ScanError(f"--set cannot match tracks: {missing}; install scripts/requirements.txt") from missing
+
+    (path,) = result_paths(options, [""])
+    program = Program.parse(options.programs[0], common_args, options.timeout, own_flags={"--output", "--json"})
+    found = scan_program(program, parse_values(options.set), options.truth, path)
+    print(f"\n{found}")
+    if not options.noPlot:
+        print(f"Plot: {found.save_plot(options.plot or path.with_suffix('.png'))}")
+
+
 def reload(options: argparse.Namespace) -> list[Results]:
     scans = [load(path) for path in options.replot]
     for results, label in zip(scans, choose_labels(options.labels, [each.label for each in scans]), strict=True):
@@ -167,21 +179,22 @@ def run(arguments: list[str]) -> None:
     if bool(options.programs) == bool(options.replot):
         raise ScanError("name either programs to run, or files to --replot (see --help)")
     options.output = options.output.removesuffix(".json")
+    if options.set:
+        return scan_cuts(options, arguments[split + 1 :])
+    if options.truth:
+        raise ScanError("--truth needs --set")
     scans = reload(options) if options.replot else scan(options, arguments[split + 1 :])
     print(f"\n{format_table(scans)}")
     if not options.noPlot and any(results.runs for results in scans):
         plot(scans, options)
     if failed := sum(len(results.failures) for results in scans):
         raise ScanError(f"{failed} runs failed and are not in the medians; the JSON holds their messages")
+    return None
 
 
 def main() -> int:
     try:
-        run(sys.argv[1:])
-    except (ScanError, OSError) as error:
-        print(f"Error: {error}")
-        return 1
+        return status_of(lambda: run(sys.argv[1:]))
     except KeyboardInterrupt:
         print("\nInterrupted. The finished runs are saved; --replot shows them.")
         return 1
-    return 0

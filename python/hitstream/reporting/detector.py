@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from hitstream.reporting.tables import Array, ReportError, Result
+from hitstream.reporting.tables import Array, ReportError, module_of
 
 GEV_PER_TESLA_CM = 0.00299792458
 CM = {"mm": 0.1, "cm": 1, "m": 100}
 PACKAGE = Path(__file__).resolve().parents[1]
 # In a source tree or an installed one; in a wheel.
-SHIPPED = [PACKAGE.parents[1] / "detectors", PACKAGE / "share/hitstream/detectors"]
+SHIPPED = [PACKAGE.parents[1] / "detectors", PACKAGE / "prefix/share/hitstream/detectors"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Detector:
     field: Array
 
 
-def detector_of(result: Result) -> Detector:
-    module = result.module("detector")
+def detector_of(job: str) -> Detector:
+    module = module_of(job, "detector")
     name = str(module.get("name", "phase1"))
     path = next(filter(Path.is_file, (folder / f"{name}.toml" for folder in SHIPPED)), Path(name))
     try:

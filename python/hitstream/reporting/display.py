@@ -8,58 +8,23 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from hitstream.reporting.charts import Picture
-from hitstream.reporting.detector import GEV_PER_TESLA_CM, Detector
-from hitstream.reporting.figures import Sample
-from hitstream.reporting.tables import Array, Result, Table, row_of, take
+from hitstream.reporting.detector import Detector
+from hitstream.reporting.helices import extent_of, helices, path_lengths
+from hitstream.reporting.matching import Matches
+from hitstream.reporting.tables import Result, take
 from hitstream.reporting.truth import NONE
 
 MARGIN = 1.04
 LAYER_COLOUR = "#d0d0d0"
-POINTS = 16
 HIT_COLOUR, TRACK_COLOUR, FAKE_COLOUR, VERTEX_COLOUR = "#8a8a8a", "#1b4f72", "#e6194b", "#ffb000"
 KEY = "Hits are grey, loose tracks blue, fakes red and vertices yellow. In r–z, a track lies on the side of its φ."
 
 
-def extent_of(detector: Detector) -> tuple[float, float]:
-    """Its radius and half its length."""
-    return max(layer.r.max() for layer in detector.layers), max(abs(layer.z).max() for layer in detector.layers)
-
-
-def curvatures(tracks: Table, detector: Detector, z: Array) -> Array:
-    return np.asarray(GEV_PER_TESLA_CM * np.interp(z, *detector.field) * tracks["charge"] / tracks["pt"])
-
-
-def path_lengths(result: Result, detector: Detector) -> Array:
-    """How far each track is drawn in the transverse plane: to its last hit, or else to the edge of the detector."""
-    tracks, hits = result.tracks, result.hits
-    if hits is None:
-        radius, half_length = extent_of(detector)
-        with np.errstate(divide="ignore"):
-            reach = np.minimum(radius, half_length / np.abs(np.sinh(tracks["eta"])))
-    else:
-        ends = np.searchsorted(result.track_hits["track"], np.arange(len(tracks["pt"])), "right")
-        last = row_of(hits, tracks["event"], result.track_hits["hit"][ends - 1])
-        reach = np.hypot(hits["x"][last], hits["y"][last])
-    half_turn = np.arcsin(np.minimum(1, reach * np.abs(curvatures(tracks, detector, tracks["zip"])) / 2))
-    return np.asarray(reach / np.sinc(half_turn / np.pi))
-
-
-def helices(tracks: Table, detector: Detector, lengths: Array) -> tuple[Array, Array, Array]:
-    """The x, y and z of points along the tracks, with a row for each track."""
-    z = tracks["zip"] + np.linspace(0, lengths, POINTS) * np.sinh(tracks["eta"])
-    step = lengths / (POINTS - 1)
-    turns = step * curvatures(tracks, detector, (z[1:] + z[:-1]) / 2)
-    chords = step * np.exp(1j * (tracks["phi"] - np.cumsum(turns, axis=0) + turns / 2))
-    points = np.cumsum([-1j * tracks["tip"] * np.exp(1j * tracks["phi"]), *chords], axis=0)
-    return points.real.T, points.imag.T, z.T
-
-
-def draw_event(sample: Sample, detector: Detector, event: int) -> Picture:
-    result = sample.result
+def draw_event(label: str, result: Result, matches: Matches | None, detector: Detector, event: int) -> Picture:
     rows = result.tracks["event"] == event
     tracks = take(result.tracks, rows)
     hits = None if result.hits is None else take(result.hits, result.hits["event"] == event)
-    fake = np.zeros(rows.sum(), bool) if sample.matches is None else sample.matches.particle[rows] == NONE
+    fake = np.zeros(rows.sum(), bool) if matches is None else matches.particle[rows] == NONE
     x, y, z = helices(tracks, detector, path_lengths(result, detector)[rows])
     r = np.copysign(np.hypot(x, y), tracks["phi"][:, None])
     radius, half_length = (MARGIN * size for size in extent_of(detector))
@@ -85,5 +50,5 @@ def draw_event(sample: Sample, detector: Detector, event: int) -> Picture:
 
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=130)
-    title = f"{sample.label}, event {event}: {len(fake)} loose tracks and {len(vertex_z)} vertices"
+    title = f"{label}, event {event}: {len(fake)} loose tracks and {len(vertex_z)} vertices"
     return Picture(title, "image/png", content.getvalue())

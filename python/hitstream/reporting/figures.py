@@ -1,13 +1,13 @@
 """The quantities that a report shows, and its table of figures. docs/physics.md gives the definitions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hitstream.reporting.detector import Detector
 from hitstream.reporting.matching import Matches, best_of_each
 from hitstream.reporting.tables import Array, Result, row_of, take
+from hitstream.reporting.tallies import Mean, Spread, Total
 from hitstream.reporting.truth import NONE
 
 # The particles that the tracking is made for: GeV, and the acceptance of the detector.
@@ -18,29 +18,28 @@ CENTRAL_ETA = 1
 SOFT_PT = 0.5
 FEWEST_HITS = 3
 MICROMETRES_PER_CM = 1e4
-# One standard deviation on either side of a Gaussian's mean, in per cent.
-ONE_SIGMA = (15.865, 84.135)
-FEWEST_FOR_A_WIDTH = 10
-
-
-@dataclass(frozen=True)
-class Sample:
-    """One column of the report."""
-
-    label: str
-    result: Result
-    matches: Matches | None
-    notes: list[str]
-    detector: Detector | None = None
 
 
 @dataclass(frozen=True)
 class Figure:
     key: str
     title: str
-    value: float
+    tally: Mean | Spread | Total
     digits: int
-    error: float | None = None
+    is_share: bool = False
+
+    def __add__(self, other: "Figure") -> "Figure":
+        return replace(self, tally=self.tally + other.tally)  # type: ignore[operator]
+
+    @property
+    def value(self) -> float:
+        return self.tally.value
+
+    @property
+    def error(self) -> float | None:
+        if not (self.is_share and isinstance(self.tally, Mean) and self.tally.count):
+            return None
+        return math.sqrt(self.value * (1 - self.value) / self.tally.count)
 
 
 @dataclass(frozen=True)
@@ -70,14 +69,6 @@ class Residuals:
     eta: Array
     scaled: dict[str, Array]
     pulls: dict[str, Array]
-
-
-def width(values: Array) -> float:
-    """Half the interval that holds the middle 68%."""
-    if len(values) < FEWEST_FOR_A_WIDTH:
-        return math.nan
-    low, high = np.percentile(values, ONE_SIGMA)
-    return float(high - low) / 2
 
 
 def primaries(matches: Matches, min_pt: float = 0, max_eta: float = math.inf) -> Array:
@@ -134,18 +125,15 @@ def isolations(matches: Matches) -> Array:
 
 
 def share(key: str, title: str, passed: Array, digits: int = 3) -> Figure:
-    if len(passed) == 0:
-        return Figure(key, title, math.nan, digits)
-    value = float(passed.mean())
-    return Figure(key, title, value, digits, math.sqrt(value * (1 - value) / len(passed)))
+    return Figure(key, title, Mean(int(passed.sum()), len(passed)), digits, is_share=True)
 
 
 def count_figures(result: Result) -> list[Figure]:
-    events = result.events
+    events, size = result.events, len(result.events["event"])
     titles = {"clusters": "Hits", "tracks": "Ntuplets", "good_tracks": "Loose tracks", "vertices": "Vertices"}
     return [
-        Figure("events", "Events", len(events["event"]), 0),
-        *(Figure(key, f"{title} an event", float(events[key].mean()), 1) for key, title in titles.items()),
+        Figure("events", "Events", Total(size), 0),
+        *(Figure(key, f"{title} an event", Mean(int(events[key].sum()), size), 1) for key, title in titles.items()),
         share("triplet_share", "Triplets among the loose tracks", result.tracks["n_hits"] == 3),
     ]
 
@@ -173,9 +161,12 @@ def fit_figures(result: Result, matches: Matches) -> list[Figure]:
     found = residuals(result, matches)
     hard = found.pt > MIN_PT
     return [
-        Figure(f"{p.name}_resolution", f"Resolution of {p.symbol} ({p.unit})", width(found.scaled[p.name][hard]), 2)
+        Figure(f"{p.name}_resolution", f"Resolution of {p.symbol} ({p.unit})", Spread.of(found.scaled[p.name][hard]), 2)
         for p in PARAMETERS
-    ] + [Figure(f"{p.name}_pull", f"Pull width of {p.symbol}", width(found.pulls[p.name][hard]), 2) for p in PARAMETERS]
+    ] + [
+        Figure(f"{p.name}_pull", f"Pull width of {p.symbol}", Spread.of(found.pulls[p.name][hard]), 2)
+        for p in PARAMETERS
+    ]
 
 
 def vertex_figures(result: Result, matches: Matches) -> list[Figure]:
@@ -184,23 +175,23 @@ def vertex_figures(result: Result, matches: Matches) -> list[Figure]:
     signal = np.flatnonzero(matches.truth.vertices["signal"])
     _, differences, pulls = vertex_residuals(result, matches)
     return [
-        Figure("collisions", "Collisions an event", len(matches.collision_found) / events, 1),
-        Figure("true_vertices", "True vertices an event", int(matches.collision_found.sum()) / events, 1),
+        Figure("collisions", "Collisions an event", Mean(len(matches.collision_found), events), 1),
+        Figure("true_vertices", "True vertices an event", Mean(int(matches.collision_found.sum()), events), 1),
         share("vertex_efficiency", "Vertex efficiency", matches.collision_found),
         share("merged_rate", "Merged collisions", matches.collision_merged),
         share("false_vertex_rate", "False vertices", matches.collision == NONE),
         share("split_rate", "Split vertices (counted as false)", matches.split),
         share("primary_vertex_efficiency", "Hard scatter has the highest Σ pT²", np.isin(signal, leading)),
-        Figure("vertex_resolution", "Resolution of z (µm)", width(differences), 1),
-        Figure("vertex_pull", "Pull width of z", width(pulls), 2),
+        Figure("vertex_resolution", "Resolution of z (µm)", Spread.of(differences), 1),
+        Figure("vertex_pull", "Pull width of z", Spread.of(pulls), 2),
     ]
 
 
-def figures_of(sample: Sample) -> dict[str, list[Figure]]:
+def figures_of(result: Result, matches: Matches | None) -> dict[str, list[Figure]]:
     """The figures under their headings."""
-    groups = {"Counts": count_figures(sample.result)}
-    if sample.matches is not None:
-        groups["Tracks"] = track_figures(sample.result, sample.matches)
-        groups[f"Fit, pT > {MIN_PT} GeV"] = fit_figures(sample.result, sample.matches)
-        groups["Vertices"] = vertex_figures(sample.result, sample.matches)
+    groups = {"Counts": count_figures(result)}
+    if matches is not None:
+        groups["Tracks"] = track_figures(result, matches)
+        groups[f"Fit, pT > {MIN_PT} GeV"] = fit_figures(result, matches)
+        groups["Vertices"] = vertex_figures(result, matches)
     return groups

@@ -1,10 +1,11 @@
 """Matches hits and tracks to particles, and vertices to collisions. docs/physics.md gives the definitions."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from hitstream.reporting.tables import Array, ReportError, Result, expand, row_of
+from hitstream.reporting.tables import Array, ReportError, Result, Table, expand, row_of
 from hitstream.reporting.truth import NONE, Truth
 
 MODULES = 1856
@@ -66,13 +67,9 @@ def flags(size: int, rows: Array) -> Array:
     return result
 
 
-def match_by_place(result: Result, truth: Truth) -> tuple[Array, Array]:
-    """The pairs of a row of track_hits and a particle that crossed within a pixel of its cluster."""
-    hits, crossings = result.hits, truth.traces
-    if hits is None:
-        raise ReportError(f"{result.path}: matching to the truth needs the hits; write it with --keep hits")
-    listed = row_of(hits, result.tracks["event"][result.track_hits["track"]], result.track_hits["hit"])
-    rows = np.unique(listed)
+def owners_by_place(hits: Table, rows: Array, truth: Truth) -> tuple[Array, Array]:
+    """The pairs of one of these rows of hits and a particle that crossed within a pixel of its cluster, in order."""
+    crossings = truth.traces
     places = crossings["event"] * MODULES + crossings["module"]
     order = np.argsort(places, kind="stable")
     places = places[order]
@@ -85,7 +82,34 @@ def match_by_place(result: Result, truth: Truth) -> tuple[Array, Array]:
             near = np.abs(hits[f"{axis}_local"][hit] - crossings[f"{axis}_local"][crossing]) < reach
             hit, crossing = hit[near], crossing[near]
         pairs.append([hit, row_of(truth.particles, crossings["event"][crossing], crossings["particle"][crossing])])
-    hit, particle, _ = count_pairs(*np.concatenate(pairs, axis=1))
+    return count_pairs(*np.concatenate(pairs, axis=1))[:2]
+
+
+def owners_by_id(path: Path, event: Array, hit_id: Array, truth: Truth) -> tuple[Array, Array]:
+    """The pairs of a place among these hits and the particle that has its id, in order."""
+    traces, noise = truth.traces, truth.noise or {}
+    events = np.unique(np.concatenate([event, traces["event"], noise["event"]]), return_inverse=True)[1]
+    ids = np.unique(np.concatenate([hit_id, traces["hit_id"], noise["hit_id"]]), return_inverse=True)[1]
+    own, known = np.split(events * len(ids) + ids, [len(event)])
+    order = np.argsort(known, kind="stable")
+    i, j = join(own, known[order])
+    if len(i) < len(own):
+        lacking = flags(len(own), i).argmin()
+        raise ReportError(
+            f"{path}: the truth of event {event[lacking]} has no hit_id {hit_id[lacking]}, so it is cut, or the truth "
+            "is of other events"
+        )
+    is_trace = order[j] < len(traces["event"])
+    return i[is_trace], row_of(truth.particles, traces["event"], traces["particle"])[order[j][is_trace]]
+
+
+def match_by_place(result: Result, truth: Truth) -> tuple[Array, Array]:
+    """The pairs of a row of track_hits and a particle of its hit."""
+    if result.hits is None:
+        raise ReportError(f"{result.path}: matching to the truth needs the hits; write it with --keep hits")
+    listed = row_of(result.hits, result.tracks["event"][result.track_hits["track"]], result.track_hits["hit"])
+    rows = np.unique(listed)
+    hit, particle = owners_by_place(result.hits, rows, truth)
     if len(np.unique(hit)) < LEAST_EXPLAINED_HITS * len(rows):
         raise ReportError(f"{result.path}: most of its hits are far from any particle, so the truth is of other events")
     i, j = join(listed, hit)
@@ -93,16 +117,11 @@ def match_by_place(result: Result, truth: Truth) -> tuple[Array, Array]:
 
 
 def match_by_id(result: Result, truth: Truth) -> tuple[Array, Array]:
-    """The pairs of a row of track_hits and the particle that has its hit_id."""
-    listed, traces = result.track_hits, truth.traces
+    """Likewise."""
+    listed = result.track_hits
     if "hit_id" not in listed:
         raise ReportError(f"{result.path}: matching to this truth needs the table track_hits, of the general job")
-    events = np.unique(np.append(result.tracks["event"][listed["track"]], traces["event"]), return_inverse=True)[1]
-    ids = np.unique(np.append(listed["hit_id"], traces["hit_id"]), return_inverse=True)[1]
-    own, known = np.split(events * len(ids) + ids, [len(listed["track"])])
-    order = np.argsort(known, kind="stable")
-    i, j = join(own, known[order])
-    return i, row_of(truth.particles, traces["event"], traces["particle"])[order[j]]
+    return owners_by_id(result.path, result.tracks["event"][listed["track"]], listed["hit_id"], truth)
 
 
 def match_tracks(result: Result, truth: Truth) -> Array:

@@ -1,6 +1,7 @@
 """Counts the hits of each module, and draws them so that dead modules stand out."""
 
 import io
+from dataclasses import dataclass, field
 
 import matplotlib as mpl
 import numpy as np
@@ -9,7 +10,8 @@ from matplotlib.figure import Figure
 
 from hitstream.reporting.charts import Picture
 from hitstream.reporting.detector import Detector
-from hitstream.reporting.tables import Array, Table
+from hitstream.reporting.tables import Table
+from hitstream.reporting.tallies import Counts
 
 # The modules of a ladder of Phase-1.
 ROWS = 8
@@ -21,21 +23,43 @@ OCCUPANCY_KEY = (
 )
 
 
-def count_hits(hits: Table, detector: Detector) -> dict[int, tuple[int, Array]]:
-    """For each layer whose hits name their modules: the first of those, and the hits of each from there on."""
-    counts = {}
-    for number, layer in enumerate(detector.layers):
-        if layer.modules and hits["module"].any():
-            first, end = layer.modules.start, layer.modules.stop
-            counts[number] = first, np.bincount(hits["module"], minlength=end)[first:end]
-        elif "module_id" in hits and (own := hits["layer"] == number).any():
-            ids = hits["module_id"][own]
-            if ids.dtype.kind == "i" and int(ids.max()) - int(ids.min()) < MOST_MODULES:
-                counts[number] = int(ids.min()), np.bincount(ids - ids.min())
-    return counts
+@dataclass(frozen=True)
+class Occupancy:
+    """The hits of the modules of each layer whose hits name them."""
+
+    layers: dict[int, Counts] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, hits: Table, detector: Detector) -> "Occupancy":
+        layers = {}
+        for number, layer in enumerate(detector.layers):
+            if layer.modules and hits["module"].any():
+                first, end = layer.modules.start, layer.modules.stop
+                layers[number] = Counts(np.arange(first, end), np.bincount(hits["module"], minlength=end)[first:end])
+            elif "module_id" in hits and hits["module_id"].dtype.kind == "i" and (own := hits["layer"] == number).any():
+                layers[number] = Counts.of(hits["module_id"][own])
+        return cls({number: counts for number, counts in layers.items() if _is_narrow(counts)})
+
+    def __add__(self, other: "Occupancy") -> "Occupancy":
+        both = {
+            number: counts + other.layers[number] for number, counts in self.layers.items() if number in other.layers
+        }
+        return Occupancy(self.layers | other.layers | both)
 
 
-def draw_occupancy(label: str, counts: dict[int, tuple[int, Array]]) -> Picture:
+def _is_narrow(counts: Counts) -> bool:
+    return int(counts.values[-1]) - int(counts.values[0]) < MOST_MODULES
+
+
+def draw_occupancy(label: str, occupancy: Occupancy) -> Picture | None:
+    # For each layer its first module, and the hits of each from there on.
+    counts = {
+        number: (own.values[0], np.bincount(own.values - own.values[0], own.times))
+        for number, own in sorted(occupancy.layers.items())
+        if _is_narrow(own)
+    }
+    if not counts:
+        return None
     band = ROWS + 2
     image = np.full((band * len(counts), max(len(own) for _, own in counts.values()) // ROWS + 1), np.nan)
     for place, (_, own) in enumerate(counts.values()):

@@ -2,11 +2,17 @@
 
 import base64
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from html import escape
+from pathlib import Path
 
-from hitstream.reporting.charts import COLOURS, Picture
-from hitstream.reporting.figures import Figure, Sample
+from hitstream.reporting.charts import COLOURS, Picture, draw
+from hitstream.reporting.display import KEY
+from hitstream.reporting.figures import Figure
+from hitstream.reporting.occupancy import OCCUPANCY_KEY, Occupancy, draw_occupancy
 from hitstream.reporting.sections import Section
+from hitstream.reporting.trigger import EXPLANATION, Trigger, trigger_section
 
 Groups = dict[str, list[Figure]]
 
@@ -36,34 +42,62 @@ th:first-child { text-align: left; min-width: 10em }
 tbody th { font-weight: normal }
 thead th { border-bottom: 2px solid #999 }
 small { color: #777 }
+.ratio { display: inline-block; min-width: 3.8em; color: #555; font-style: italic }
 pre { font-size: 13px; white-space: pre-wrap }
 """
 
 
-def _name(index: int, sample: Sample) -> str:
+@dataclass
+class Summary:
+    """One column of the report."""
+
+    label: str
+    path: Path
+    job: str
+    notes: list[str]
+    figures: Groups = field(default_factory=dict)
+    sections: dict[str, Section] = field(default_factory=dict)
+    occupancy: Occupancy = field(default_factory=Occupancy)
+    display: Picture | None = None
+
+    def add(self, figures: Groups, sections: list[Section]) -> None:
+        for heading, rows in figures.items():
+            earlier = self.figures.get(heading)
+            self.figures[heading] = [a + b for a, b in zip(earlier, rows, strict=True)] if earlier else rows
+        for section in sections:
+            known = self.sections.get(section.title)
+            self.sections[section.title] = known + section if known else section
+
+
+def _name(index: int, sample: Summary) -> str:
     return f'<span><span class="swatch" style="background: {COLOURS[index]}"></span>{escape(sample.label)}</span>'
 
 
-def _cell(figure: Figure | None) -> str:
+def _cell(figure: Figure | None, reference: Figure) -> str:
     if figure is None or not math.isfinite(figure.value):
         return "<td>–</td>"
     error = "" if figure.error is None else f" <small>± {figure.error:.{figure.digits}f}</small>"
-    return f"<td>{figure.value:.{figure.digits}f}{error}</td>"
+    has_ratio = figure is not reference and reference.value > 0
+    ratio = f' <span class="ratio">×{figure.value / reference.value:.3f}</span>' if has_ratio else ""
+    return f"<td>{figure.value:.{figure.digits}f}{error}{ratio}</td>"
 
 
-def _tables(samples: list[Sample], figures: list[Groups]) -> str:
+def _tables(samples: list[Summary]) -> str:
+    figures = [sample.figures for sample in samples]
     names = "".join(f"<th>{_name(i, sample)}</th>" for i, sample in enumerate(samples))
     tables = []
     for heading, rows in max(figures, key=len, default={}).items():
         body = "".join(
             f"<tr><th>{escape(row.title)}</th>"
-            + "".join(_cell(groups[heading][i] if heading in groups else None) for groups in figures)
+            + "".join(_cell(groups[heading][i] if heading in groups else None, row) for groups in figures)
             + "</tr>\n"
             for i, row in enumerate(rows)
         )
         head = f"<tr><th>{escape(heading)}</th>{names}</tr>"
         tables.append(f"<div><table><thead>{head}</thead>\n<tbody>{body}</tbody></table></div>")
     notes = [f"<p>{_name(i, sample)}: {escape(note)}</p>" for i, sample in enumerate(samples) for note in sample.notes]
+    if len(samples) > 1:
+        notes.append("<p>Ratios, after × and under the charts, are to the first job that has the figure.</p>")
     return f'{"".join(notes)}<div class="tables">{"".join(tables)}</div>'
 
 
@@ -71,6 +105,17 @@ def _picture(picture: Picture) -> str:
     source = f"data:{picture.media_type};base64,{base64.b64encode(picture.content).decode()}"
     title = escape(picture.title)
     return f'<figure><figcaption>{title}</figcaption><img alt="{title}" src="{source}"></figure>\n'
+
+
+def _pictures(explanation: str, pictures: Sequence[Picture | None], wide: bool = False) -> str:
+    layout, shown = "" if wide else ' class="grid"', "".join(map(_picture, filter(None, pictures)))
+    return shown and f"<p>{escape(explanation)}</p><div{layout}>{shown}</div>"
+
+
+def _section(section: Section, samples: list[Summary]) -> str:
+    own = [sample.sections.get(section.title) for sample in samples]
+    charts = ([each.curves[i] if each else None for each in own] for i in range(len(section.curves)))
+    return _pictures(section.explanation, [draw(curves) for curves in charts])
 
 
 def _plain_table(rows: list[list[str]]) -> str:
@@ -82,24 +127,29 @@ def _plain_table(rows: list[list[str]]) -> str:
     return f"<div><table><thead>{line(rows[0], 'th')}</thead><tbody>{body}</tbody></table></div>"
 
 
-def _section(section: Section) -> str:
-    layout = "" if section.wide else ' class="grid"'
-    pictures = f"<div{layout}>{''.join(map(_picture, section.pictures))}</div>"
-    tables = f'<div class="tables">{"".join(map(_plain_table, section.tables))}</div>' if section.tables else ""
-    return f"<p>{escape(section.explanation)}</p>{pictures}{tables}"
+def _triggers(triggers: dict[str, Trigger]) -> str:
+    pictures, tables = trigger_section(triggers)
+    return f'{_pictures(EXPLANATION, pictures)}<div class="tables">{"".join(map(_plain_table, tables))}</div>'
 
 
-def _job(index: int, sample: Sample) -> str:
-    summary = f"{_name(index, sample)}: {escape(str(sample.result.path))}"
-    return f"<details><summary>{summary}</summary><pre>{escape(sample.result.job)}</pre></details>"
+def _job(index: int, sample: Summary) -> str:
+    summary = f"{_name(index, sample)}: {escape(str(sample.path))}"
+    return f"<details><summary>{summary}</summary><pre>{escape(sample.job)}</pre></details>"
 
 
-def render(samples: list[Sample], figures: list[Groups], sections: list[Section]) -> str:
+def render(samples: list[Summary], triggers: dict[str, Trigger]) -> str:
+    sections = max((sample.sections for sample in samples), key=len, default={})
     parts = {
-        "Figures": _tables(samples, figures),
-        **{section.title: _section(section) for section in sections},
+        "Figures": _tables(samples),
+        "Trigger": _triggers(triggers) if triggers else "",
+        "Event display": _pictures(KEY, [sample.display for sample in samples], wide=True),
+        **{title: _section(section, samples) for title, section in sections.items()},
+        "Modules": _pictures(
+            OCCUPANCY_KEY, [draw_occupancy(each.label, each.occupancy) for each in samples], wide=True
+        ),
         "Jobs": "".join(_job(i, sample) for i, sample in enumerate(samples)),
     }
+    parts = {title: content for title, content in parts.items() if content}
     anchors = {title: title.split()[0].rstrip(",").lower() for title in parts}
     legend = "".join(_name(i, sample) for i, sample in enumerate(samples))
     links = "".join(f'<a href="#{anchor}">{anchor.capitalize()}</a>' for anchor in anchors.values())

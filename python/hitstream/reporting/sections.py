@@ -1,22 +1,17 @@
 """Which charts a report holds."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from hitstream.reporting import figures
-from hitstream.reporting.charts import Axis, Picture, histogram, linear, logarithmic, rates, whole_numbers, widths
-from hitstream.reporting.display import KEY, draw_event
-from hitstream.reporting.figures import MAX_ETA, MIN_PT, PARAMETERS, Sample
+from hitstream.reporting.curves import Axis, Curve, Histogram, Rates, Widths, linear, logarithmic
+from hitstream.reporting.figures import MAX_ETA, MIN_PT, PARAMETERS
 from hitstream.reporting.matching import LEAST_SHARE_OF_HITS, Matches
-from hitstream.reporting.occupancy import OCCUPANCY_KEY, count_hits, draw_occupancy
-from hitstream.reporting.tables import Array, Result
+from hitstream.reporting.tables import Result
 from hitstream.reporting.truth import NONE
-
-Item = TypeVar("Item")
 
 PT = logarithmic("pT (GeV)", 0.1, 30, 22)
 ETA = linear("η", -4, 4, 32)
@@ -29,24 +24,17 @@ PULL = linear("residual / error", -5, 5, 40)
 class Section:
     title: str
     explanation: str
-    pictures: list[Picture]
-    wide: bool = False
-    # Each is rows of cells, with the headings first.
-    tables: list[list[list[str]]] = field(default_factory=list)
+    curves: list[Curve]
+
+    def __add__(self, other: "Section") -> "Section":
+        pairs: list[tuple[Any, Any]] = list(zip(self.curves, other.curves, strict=True))
+        return replace(self, curves=[a + b for a, b in pairs])
 
 
-def with_truth(samples: list[Sample], function: Callable[[Result, Matches], Item]) -> list[Item | None]:
-    return [None if sample.matches is None else function(sample.result, sample.matches) for sample in samples]
-
-
-def distributions(samples: list[Sample]) -> Section:
-    results = [sample.result for sample in samples]
-
-    def chart(title: str, table: str, column: str, axis: Axis | str, offset: int = 0) -> Picture:
-        series = [(getattr(result, table)[column] + offset, len(result.events["event"])) for result in results]
-        if isinstance(axis, str):
-            axis = whole_numbers(axis, np.concatenate([values for values, _ in series]))
-        return histogram(title, axis, "share of events" if table == "events" else f"{table} an event", series)
+def distributions(result: Result) -> Section:
+    def chart(title: str, table: str, column: str, axis: Axis | str, offset: int = 0) -> Curve:
+        unit = "share of events" if table == "events" else f"{table} an event"
+        return Histogram.of(title, axis, unit, getattr(result, table)[column] + offset, len(result.events["event"]))
 
     return Section(
         "Distributions",
@@ -68,21 +56,17 @@ def distributions(samples: list[Sample]) -> Section:
     )
 
 
-def tracking(samples: list[Sample]) -> Section:
-    def efficiency(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> Picture:
-        def found(_: Result, matches: Matches) -> tuple[Array, Array]:
-            rows = figures.primaries(matches, min_pt, max_eta)
-            return matches.truth.particles[column][rows], matches.particle_found[rows]
+def tracking(result: Result, matches: Matches) -> Section:
+    def efficiency(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> Curve:
+        rows = figures.primaries(matches, min_pt, max_eta)
+        values = matches.truth.particles[column][rows]
+        return Rates.of(f"Efficiency against {symbol}", axis, values, matches.particle_found[rows])
 
-        return rates(f"Efficiency against {symbol}", axis, with_truth(samples, found))
-
-    def charts(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> list[Picture]:
-        fakes = with_truth(samples, lambda result, matches: (result.tracks[column], matches.particle == NONE))
-        duplicates = with_truth(samples, lambda result, matches: (result.tracks[column], matches.duplicate))
+    def charts(column: str, symbol: str, axis: Axis, min_pt: float, max_eta: float) -> list[Curve]:
         return [
             efficiency(column, symbol, axis, min_pt, max_eta),
-            rates(f"Fake rate against {symbol}", axis, fakes),
-            rates(f"Duplicate rate against {symbol}", axis, duplicates),
+            Rates.of(f"Fake rate against {symbol}", axis, result.tracks[column], matches.particle == NONE),
+            Rates.of(f"Duplicate rate against {symbol}", axis, result.tracks[column], matches.duplicate),
         ]
 
     return Section(
@@ -94,73 +78,58 @@ def tracking(samples: list[Sample]) -> Section:
             *charts("pt", "pT", PT, 0, MAX_ETA),
             *charts("eta", "η", ETA, MIN_PT, math.inf),
             efficiency("phi", "φ", PHI, MIN_PT, MAX_ETA),
-            rates("Efficiency against displacement", TIP, with_truth(samples, lambda _, m: figures.displacements(m))),
+            Rates.of("Efficiency against displacement", TIP, *figures.displacements(matches)),
         ],
     )
 
 
-def fit(samples: list[Sample]) -> list[Section]:
-    residuals = with_truth(samples, figures.residuals)
-    resolutions, pulls = [], []
+def fit(result: Result, matches: Matches) -> list[Section]:
+    found = figures.residuals(result, matches)
+    hard = found.pt > MIN_PT
+    by_pt: list[Curve] = []
+    by_eta: list[Curve] = []
+    pulls: list[Curve] = []
     for p in PARAMETERS:
-        by_pt = [(r.pt, r.scaled[p.name]) if r else None for r in residuals]
-        by_eta = [(r.eta[r.pt > MIN_PT], r.scaled[p.name][r.pt > MIN_PT]) if r else None for r in residuals]
-        resolutions.append(widths(f"Resolution of {p.symbol} against pT", PT, p.unit, by_pt))
-        resolutions.append(widths(f"Resolution of {p.symbol} against η", ETA, p.unit, by_eta))
-        series = [(r.pulls[p.name][r.pt > MIN_PT], float((r.pt > MIN_PT).sum())) if r else None for r in residuals]
-        pulls.append(histogram(f"Pull of {p.symbol}", PULL, "share of tracks", series))
+        title, scaled = f"Resolution of {p.symbol}", found.scaled[p.name]
+        by_pt.append(Widths.of(f"{title} against pT", PT, p.unit, found.pt, scaled))
+        by_eta.append(Widths.of(f"{title} against η", ETA, p.unit, found.eta[hard], scaled[hard]))
+        own = found.pulls[p.name][hard]
+        pulls.append(Histogram.of(f"Pull of {p.symbol}", PULL, "share of tracks", own, len(own)))
     return [
         Section(
             "Resolutions",
             "Half the interval that holds the middle 68% of the residuals, for the tracks of primaries; "
             f"against η, with pT > {MIN_PT} GeV. That of q/pT is relative.",
-            resolutions[0::2] + resolutions[1::2],
+            by_pt + by_eta,
         ),
         Section("Pulls", f"For the tracks of primaries with pT > {MIN_PT} GeV. Correct errors give width 1.", pulls),
     ]
 
 
-def vertexing(samples: list[Sample]) -> Section:
+def vertexing(result: Result, matches: Matches) -> Section:
     particles = linear(f"primaries with pT > {figures.SOFT_PT} GeV", -0.5, 59.5, 20)
     distance = logarithmic("distance to the nearest collision (cm)", 0.002, 1.5, 16)
     tracks = Axis(
         "tracks", np.array([0.7, 1.5, 2.5, 3.5, 5.5, 8.5, 13.5, 19.5, 29.5, 49.5, 99.5, 170]), logarithmic=True
     )
-    by_size = with_truth(samples, lambda _, m: (figures.multiplicities(m), m.collision_found))
-    by_distance = with_truth(samples, lambda _, m: (figures.isolations(m), m.collision_found))
-    merged = with_truth(samples, lambda _, m: (figures.isolations(m), m.collision_merged))
-    false = with_truth(samples, lambda result, m: (result.vertices["ndof"] + 1, m.collision == NONE))
-    residuals = with_truth(samples, figures.vertex_residuals)
+    found, isolations = matches.collision_found, figures.isolations(matches)
+    sizes, residuals, pulls = figures.vertex_residuals(result, matches)
     return Section(
         "Vertices",
         "A vertex is true if it is the best one of the collision that gives most of its tracks. "
         "A collision is merged if its tracks are found only in the vertex of another.",
         [
-            rates("Vertex efficiency against multiplicity", particles, by_size),
-            rates("Vertex efficiency against isolation", distance, by_distance),
-            rates("Merged collisions", distance, merged),
-            rates("False vertices", tracks, false),
-            widths("Resolution of vertex z", tracks, "µm", [(r[0], r[1]) if r else None for r in residuals]),
-            histogram(
-                "Pull of vertex z", PULL, "share of vertices", [(r[2], len(r[2])) if r else None for r in residuals]
-            ),
+            Rates.of("Vertex efficiency against multiplicity", particles, figures.multiplicities(matches), found),
+            Rates.of("Vertex efficiency against isolation", distance, isolations, found),
+            Rates.of("Merged collisions", distance, isolations, matches.collision_merged),
+            Rates.of("False vertices", tracks, result.vertices["ndof"] + 1, matches.collision == NONE),
+            Widths.of("Resolution of vertex z", tracks, "µm", sizes, residuals),
+            Histogram.of("Pull of vertex z", PULL, "share of vertices", pulls, len(pulls)),
         ],
     )
 
 
-def sections_of(samples: list[Sample], event: int | None) -> list[Section]:
-    """`event` is the one to draw; None is the first of each sample."""
-    displays, maps = [], []
-    for each in samples:
-        if each.detector is None:
-            continue
-        displays.append(
-            draw_event(each, each.detector, int(each.result.events["event"][0]) if event is None else event)
-        )
-        if each.result.hits is not None and (counts := count_hits(each.result.hits, each.detector)):
-            maps.append(draw_occupancy(each.label, counts))
-    sections = [Section("Event display", KEY, displays, wide=True)]
-    if any(sample.matches for sample in samples):
-        sections += [tracking(samples), *fit(samples), vertexing(samples)]
-    sections += [distributions(samples), Section("Modules", OCCUPANCY_KEY, maps, wide=True)]
-    return [section for section in sections if section.pictures]
+def sections_of(result: Result, matches: Matches | None) -> list[Section]:
+    if matches is None:
+        return [distributions(result)]
+    return [tracking(result, matches), *fit(result, matches), vertexing(result, matches), distributions(result)]

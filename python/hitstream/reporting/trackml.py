@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from hitstream.reporting.csv_rows import read_csv
 from hitstream.reporting.detector import GEV_PER_TESLA_CM
 from hitstream.reporting.tables import Array, ReportError, Table, take
-from hitstream.reporting.truth import Truth, read_csv
+from hitstream.reporting.truth import Truth, sorted_without_twins
 
 CM_PER_MM = 0.1
 TESLA = 2
@@ -17,16 +18,20 @@ SIGNAL = 1
 FARTHEST_BIRTH = 0.1
 
 
-def holds_truth(directory: Path) -> bool:
-    return any(directory.glob("event*-particles.csv*"))
+class TrackmlTruth:
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
 
+    @staticmethod
+    def is_in(directory: Path) -> bool:
+        return any(directory.glob("event*-particles.csv*"))
 
-def read_truth(directory: Path, events: Array) -> Truth:
-    """The truth of these events."""
-    parts = [_read_event(directory, int(event)) for event in np.sort(events)]
-    return Truth(
-        *({name: np.concatenate([t[name] for t in same]) for name in same[0]} for same in zip(*parts, strict=True))
-    )
+    def read(self, events: Array) -> Truth:
+        """The truth of these ascending events."""
+        parts = [_read_event(self._directory, int(event)) for event in events]
+        return Truth(
+            *({name: np.concatenate([t[name] for t in same]) for name in same[0]} for same in zip(*parts, strict=True))
+        )
 
 
 def _find(directory: Path, event: int, *kinds: str) -> Path:
@@ -37,20 +42,27 @@ def _find(directory: Path, event: int, *kinds: str) -> Path:
 
 
 def _read_event(directory: Path, event: int) -> list[Table]:
-    given = read_csv(_find(directory, event, "particles"), ["particle_id", "vx", "vy", "vz", "px", "py", "pz", "q"])
-    ids, rows = np.unique(given["particle_id"], return_index=True)
-    given = take(given, rows)
+    path = _find(directory, event, "particles")
+    given = read_csv(path, ["particle_id", "vx", "vy", "vz", "px", "py", "pz", "q"], ["nhits"])
+    given = sorted_without_twins(path, given, ["particle_id"])
+    ids = given["particle_id"]
     x, y, z = (CM_PER_MM * given[name].astype(float) for name in ("vx", "vy", "vz"))
-    primary = (ids >> GENERATION_SHIFT & GENERATION_MASK == 0) & (np.hypot(x, y) < FARTHEST_BIRTH)
+    first_generation = ids >> GENERATION_SHIFT & GENERATION_MASK == 0
+    primary = first_generation & (np.hypot(x, y) < FARTHEST_BIRTH)
     collisions, vertex = np.unique(ids >> COLLISION_SHIFT, return_inverse=True)
     members = [own & primary if (own & primary).any() else own for own in (vertex == v for v in range(len(collisions)))]
     vertices = {"z": np.array([np.median(z[own]) for own in members]), "signal": collisions == SIGNAL}
     particles = {"vertex": vertex, "signal": vertices["signal"][vertex], "primary": primary} | _perigees(given, x, y, z)
+    particles |= {"particle": ids, "first_generation": first_generation, "birth_z": z}
+    particles |= {"n_hits": given["nhits"]} if "nhits" in given else {}
 
-    hits = read_csv(_find(directory, event, "truth", "pixeltruth"), ["hit_id", "particle_id"])
-    hits = take(hits, np.isin(hits["particle_id"], ids))
+    hits_path = _find(directory, event, "truth", "pixeltruth")
+    hits = sorted_without_twins(hits_path, read_csv(hits_path, ["hit_id", "particle_id"]), ["hit_id"])
+    hits, noise = take(hits, hits["particle_id"] != 0), {"hit_id": hits["hit_id"][hits["particle_id"] == 0]}
+    if len(unknown := np.setdiff1d(hits["particle_id"], ids)):
+        raise ReportError(f"{path}: it has no particle {unknown[0]}, which {hits_path.name} names; is the table cut?")
     traces = {"hit_id": hits["hit_id"], "particle": np.searchsorted(ids, hits["particle_id"])}
-    return [t | {"event": np.full(len(next(iter(t.values()))), event)} for t in (vertices, particles, traces)]
+    return [t | {"event": np.full(len(next(iter(t.values()))), event)} for t in (vertices, particles, traces, noise)]
 
 
 def _perigees(given: Table, x: Array, y: Array, z: Array) -> Table:

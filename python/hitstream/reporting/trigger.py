@@ -7,8 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from hitstream.reporting.charts import bars
-from hitstream.reporting.sections import Section
+from hitstream.reporting.charts import Picture, bars
 from hitstream.reporting.tables import Array, ReportError
 
 ROWS_AT_ONCE = 1 << 14
@@ -56,8 +55,8 @@ def read_trigger(path: Path, input_rate: float | None) -> Trigger | None:
     return Trigger(prescales, input_rate or job.get("inputRate"), events, written, alone, overlaps)
 
 
-def trigger_section(triggers: dict[str, Trigger]) -> Section:
-    """`triggers` is by the label of each file."""
+def trigger_section(triggers: dict[str, Trigger]) -> tuple[list[Picture], list[list[list[str]]]]:
+    """`triggers` is by the label of each file. A table is rows of cells, with the headings first."""
     pictures, tables = [], []
     for label, trigger in triggers.items():
         names = [*trigger.prescales, "(written)"]
@@ -73,4 +72,4 @@ def trigger_section(triggers: dict[str, Trigger]) -> Section:
         tables.append([[title, "events", quantity, "error", "alone", "prescale"], *rows])
         overlaps = [[names[i], *(f"{count:.0f}" for count in row)] for i, row in enumerate(trigger.overlaps)]
         tables.append([[f"{label}: overlaps", *trigger.prescales], *overlaps])
-    return Section("Trigger", EXPLANATION, pictures, tables=tables)
+    return pictures, tables

@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ FLAGS_OF_THE_SCAN = {"--numberOfThreads", "--numberOfStreams", "--eventsPerLaunc
 LINES_SHOWN_OF_A_FAILURE = 10
 
 
-class RunError(Exception):
+class RunError(ScanError):
     """A run that gave no trustworthy throughput."""
 
 
@@ -30,7 +31,9 @@ class Program:
     timeout: float  # seconds
 
     @classmethod
-    def parse(cls, command: str, common_args: list[str], timeout: float) -> "Program":
+    def parse(
+        cls, command: str, common_args: list[str], timeout: float, own_flags: Set[str] = FLAGS_OF_THE_SCAN
+    ) -> "Program":
         """`command` is a path, or a path and arguments as a shell would split them."""
         try:
             words = [command] if Path(command).is_file() else shlex.split(command)
@@ -39,7 +42,7 @@ class Program:
         if not words or shutil.which(words[0]) is None:
             raise ScanError(f"'{command}' does not start with a program that can be run")
         program = cls(words[0], [*words[1:], *common_args], timeout)
-        if taken := program.flags() & FLAGS_OF_THE_SCAN:
+        if taken := program.flags() & own_flags:
             raise ScanError(f"the scan sets {min(taken)} itself; take it out of the arguments of {program.path}")
         return program
 
@@ -49,7 +52,7 @@ class Program:
     def has_batches(self) -> bool:
         """The programs of pixeltrack-standalone do not, and refuse the flag."""
         try:
-            return "--eventsPerLaunch" in self._output(["--help"])
+            return "--eventsPerLaunch" in self.output_of(["--help"])
         except RunError as error:
             raise ScanError(f"cannot tell whether {self.path} knows --eventsPerLaunch: {error}") from error
 
@@ -60,7 +63,7 @@ class Program:
         if warmup_events > 0 and "--warmupEvents" not in self.flags():
             flags["--warmupEvents"] = warmup_events
         words = [str(word) for flag in flags.items() for word in flag]
-        output = self._output(words)
+        output = self.output_of(words)
         found = PROCESSED.search(output)
         if found is None:
             raise self._failure("no line with the throughput", words, output)
@@ -78,7 +81,7 @@ class Program:
         # Ours come last, so that the command can start with a wrapper such as taskset or numactl.
         return [self.path, *self.args, *words]
 
-    def _output(self, words: list[str]) -> str:
+    def output_of(self, words: list[str]) -> str:
         try:
             done = subprocess.run(
                 self._command(words),

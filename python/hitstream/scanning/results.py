@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hitstream.errors import InputError
 
-class ScanError(Exception):
+
+class ScanError(InputError):
     """A fault that the user can mend."""
 
 

@@ -1,5 +1,7 @@
 """The table of medians."""
 
+from collections.abc import Sequence
+
 from hitstream.scanning.results import Results, Setting
 
 
@@ -12,6 +14,13 @@ def _cell(results: Results, setting: Setting, median: float | None) -> str:
     return f"{median:.1f}{spread}" + (f" ({failed} FAILED)" if failed else "")
 
 
+def markdown(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table whose first row is its head."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * (width - 1) + ":" for width in widths]
+    return ["| " + " | ".join(map(str.rjust, row, widths)) + " |" for row in (rows[0], rule, *rows[1:])]
+
+
 def format_table(scans: list[Results]) -> str:
     """A Markdown table with a column for each program, and below it each program's best setting."""
     medians = [(results, results.medians()) for results in scans]
@@ -21,12 +30,7 @@ def format_table(scans: list[Results]) -> str:
     for setting in sorted(settings):
         cells = [_cell(results, setting, of.get(setting)) for results, of in medians]
         rows.append([*map(str, setting), *cells])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * (width - 1) + ":" for width in widths])
-
-    lines = ["Median events/s, +- half the range of the repeats:", ""]
-    lines += ["| " + " | ".join(map(str.rjust, row, widths)) + " |" for row in rows]
-    lines.append("")
+    lines = ["Median events/s, +- half the range of the repeats:", "", *markdown(rows), ""]
     for results, of in medians:
         if of:
             best = max(of, key=of.__getitem__)

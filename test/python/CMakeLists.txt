@@ -1,0 +1,3 @@
+if(NOT HITSTREAM_SANITIZE)
+  hitstream_pytest(test_match.py)
+endif()

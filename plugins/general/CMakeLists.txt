@@ -8,5 +8,5 @@ set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 
 hitstream_plugin(general
   SOURCES GeneralTrackFinder.cpp
-  CUDA_SOURCES gpu/FindSeeds.cu gpu/Kernels.cu
+  CUDA_SOURCES gpu/FindSeeds.cu gpu/FollowSeeds.cu gpu/Kernels.cu
   PRIVATE_USES general_on_host)

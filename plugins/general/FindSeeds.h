@@ -30,7 +30,8 @@ struct SeedKey {
 /// Each unused hit tries all its pairs, and keeps its best seeds.
 struct FindSeeds {
   static constexpr const char* kName = "FindSeeds";
-  static constexpr unsigned kThreads = 128;
+  /// One warp, since their work differs much and a block holds its registers until the last ends.
+  static constexpr unsigned kThreads = 32;
 
   Grid grid;
   Pass pass;
@@ -41,11 +42,6 @@ struct FindSeeds {
 
   HS_INLINE Range linksOf(std::uint32_t zone) const {
     return {grid.plan.linkStart[pass.firstZone + zone], grid.plan.linkStart[pass.firstZone + zone + 1]};
-  }
-
-  /// For mayPair().
-  HS_INLINE float depthToCut(const Surface& outer) const {
-    return pass.cutsClusters * (1 - outer.disc) * outer.depthInPixels;
   }
 
   struct Choice {

@@ -25,6 +25,8 @@ inline constexpr float kSharpZip = 0.04F;
 inline constexpr float kEdgeOdds = 0.6F;
 inline constexpr float kHiddenOdds = 0.3F;
 
+HS_INLINE bool areApart(float level, float other) { return math::abs(level - other) > kSensorGap; }
+
 /// The best hit of a window.
 struct Sighting {
   float odds = 0;
@@ -57,7 +59,7 @@ struct Trail {
 
 struct FollowSeeds {
   static constexpr const char* kName = "FollowSeeds";
-  static constexpr unsigned kThreads = 64;
+  static constexpr unsigned kThreads = FindSeeds::kThreads;
 
   Grid grid;
   DeadRegions dead;
@@ -103,10 +105,13 @@ struct FollowSeeds {
     return leg.next != leg.end && leg.tail > kLost && track.size < TrackHits::kMaxPerTrack;
   }
 
+  /// Of the hit of another track.
+  static HS_INLINE bool mayHide(Match match) { return match.chi2 < square(kFollowGate); }
+
   /// Says whether the hit is now the best.
   HS_INLINE bool consider(Sighting& best, Match match, std::uint32_t place) const {
     if (grid.spots[place].size < 0) {
-      best.hidden |= match.chi2 < square(kFollowGate);
+      best.hidden |= mayHide(match);
       return false;
     }
     const bool better = match.odds > best.odds || (match.odds == best.odds && match.odds > 0 &&
@@ -162,15 +167,17 @@ struct FollowSeeds {
     return {other.x, other.y, other.z, i + 1 < layers ? 1.F : -1.F, fitted.k, fitted.kk};
   }
 
+  /// Where a hit lies across its layer.
+  HS_INLINE float levelOf(std::uint32_t place) const {
+    return grid.plan.surfaces[grid.traits[place].layer()].disc != 0 ? grid.spots[place].z : grid.traits[place].r;
+  }
+
   /// Whether a hit is on another sensor than the track's i-th, and than those from `firstAdded` on.
   HS_INLINE bool overlaps(std::uint32_t place, const Candidate& track, std::uint32_t i,
                           std::uint32_t firstAdded) const {
-    const bool disc = grid.plan.surfaces[grid.traits[place].layer()].disc != 0;
-    const auto levelOf = [&](std::uint32_t hit) { return disc ? grid.spots[hit].z : grid.traits[hit].r; };
-    bool apart = math::abs(levelOf(place) - levelOf(track.places[i])) > kSensorGap;
-    for (std::uint32_t j = firstAdded; j < track.size; ++j) {
-      apart &= math::abs(levelOf(place) - levelOf(track.places[j])) > kSensorGap;
-    }
+    const float level = levelOf(place);
+    bool apart = areApart(level, levelOf(track.places[i]));
+    for (std::uint32_t j = firstAdded; j < track.size; ++j) apart &= areApart(level, levelOf(track.places[j]));
     return apart;
   }
 

@@ -15,6 +15,11 @@ class GeneralTrackFinder : public Module {
   void begin() override {
     if (wanted_.minEta > wanted_.maxEta) throw InputError("{0}.minEta is above {0}.maxEta", label());
     if (wanted_.minZ > wanted_.maxZ) throw InputError("{0}.minZ is above {0}.maxZ", label());
+    const auto* detector = detector_.versions().constant();
+    const auto* beam = beamSpot_.versions().constant();
+    if (detector != nullptr && beam != nullptr) {
+      newest_ = constant_ = std::make_shared<const Planned>(detector->host(), beam->host(), wanted_);
+    }
   }
 
   void produce(Step& step) const {
@@ -96,6 +101,8 @@ class GeneralTrackFinder : public Module {
       capacity("candidates for tracks in one pass", "maxCandidates", kMostCandidates, kMostCandidates);
   GridScale scale_{kUsualHits};
   PerSlot<std::shared_ptr<const Planned>> plans_ = perSlot();
+  /// For conditions that never change, so that no event waits for it.
+  std::shared_ptr<const Planned> constant_;
   mutable std::mutex mutex_;
   mutable std::weak_ptr<const Planned> newest_;
 };

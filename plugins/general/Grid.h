@@ -54,15 +54,10 @@ struct Range {
   std::uint32_t end;
 };
 
-/// Goes through the hits of a patch.
-struct Cursor {
+/// A patch of a layer.
+struct Area {
   Sheet sheet;
-  /// The rows that are left.
   Patch patch;
-  std::uint32_t place;
-  std::uint32_t end;
-  /// Whether its crowded rows have been counted before.
-  bool again;
 };
 
 /// A row of a patch with more hits than this is left out, which bounds the work of any event.
@@ -76,8 +71,9 @@ HS_INLINE Patch patchOf(const Window& window, const Surface& surface, const Shee
   const auto rows = static_cast<float>(static_cast<std::int32_t>(sheet.rows));
   const auto columns = static_cast<float>(static_cast<std::int32_t>(sheet.columns));
   const std::int32_t first = rowOf(window.lowestTurn, rows);
-  return {first, math::min(static_cast<std::int32_t>(sheet.rows), rowOf(window.highestTurn, rows) + 1 - first),
-          surface.partOf(window.lowestSlope, columns), surface.partOf(window.highestSlope, columns) + 1};
+  const std::int32_t left = surface.partOf(window.lowestSlope, columns);
+  return {first, math::min(static_cast<std::int32_t>(sheet.rows), rowOf(window.highestTurn, rows) + 1 - first), left,
+          math::max(left, surface.partOf(window.highestSlope, columns) + 1)};
 }
 
 struct Grid {
@@ -97,6 +93,7 @@ struct Grid {
 
   HS_INLINE std::uint32_t size() const { return *detail::inGlobalMemory(count); }
 
+  /// A crowded row is counted, unless it is being read `again`.
   HS_INLINE Range rangeOf(const Sheet& sheet, const Patch& patch, std::int32_t row, bool again = false) const {
     const std::uint32_t first = sheet.firstCell + ((patch.firstRow + row) & (sheet.rows - 1)) * sheet.columns;
     const Range range{cellStart[first + patch.firstColumn], cellStart[first + patch.endColumn]};
@@ -105,20 +102,9 @@ struct Grid {
     return {range.begin, range.begin};
   }
 
-  HS_INLINE Cursor open(std::uint32_t layer, const Window& window) const {
+  HS_INLINE Area areaOf(std::uint32_t layer, const Window& window) const {
     const Sheet sheet = sheets[layer];
-    return {sheet, patchOf(window, plan.surfaces[layer], sheet), 0, 0, false};
-  }
-
-  /// Goes to the first hit, or the next. Says whether there is one.
-  HS_INLINE bool advance(Cursor& cursor) const {
-    for (++cursor.place; cursor.place >= cursor.end;) {
-      if (cursor.patch.rows <= 0) return false;
-      const Range range = rangeOf(cursor.sheet, cursor.patch, --cursor.patch.rows, cursor.again);
-      cursor.place = range.begin;
-      cursor.end = range.end;
-    }
-    return true;
+    return {sheet, patchOf(window, plan.surfaces[layer], sheet)};
   }
 
   HS_INLINE Point pointAt(std::uint32_t place) const {

@@ -61,8 +61,8 @@ Found findTracks(Launcher& step, const Search& search) {
     std::uint32_t* const counters = step.template zeroed<std::uint32_t>(2).data();
     const List<std::uint32_t> seeds{seedStore.data(), counters, seedStore.size()};
     const List<Candidate> candidates{store.data(), counters + 1, store.size()};
-    step.launch({32 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
-    step.launch({32 * search.scale},
+    step.launch({160 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
+    step.launch({64 * search.scale},
                 FollowSeeds{grid, search.dead, pass, round, bestSeeds, seeds, candidates, search.room, claims});
     for (unsigned i = 0; i < kRounds; ++i, ++round) {
       using Phase = SettleClaims::Phase;

@@ -47,7 +47,7 @@ void seedPlainly(const FindSeeds& k) {
       const Reach reach = reachOf(middle, link, outerLayer, k.pass);
       grid.shortcuts[0].narrowedWindows += reach.share < 1 ? 1 : 0;
       for (const std::uint32_t outer : hitsIn(grid, link.outer, reach.window)) {
-        if (!mayPair(middle, reach, grid.spots[outer], k.depthToCut(outerLayer), k.pass.maxTip)) continue;
+        if (!mayPair(reach.pairing, grid.spots[outer], k.pass.maxTip)) continue;
         const Pair pair = pairOf(middle, grid.spots[outer], grid.plan.surfaces[link.inner], outerLayer, link.odds,
                                  k.pass, grid.plan.beam);
         if (!pair.possible) continue;
@@ -63,10 +63,31 @@ void seedPlainly(const FindSeeds& k) {
   }
 }
 
+struct OneLane {
+  static bool any(bool condition) { return condition; }
+
+  template <class LevelAt>
+  Sighting search(const Filter& filter, const Area& area, const Gate& gate, bool again, std::uint32_t levels,
+                  LevelAt levelAt) const {
+    Sighting best;
+    for (std::int32_t row = 0; row < area.patch.rows; ++row) {
+      const Range range = k->grid.rangeOf(area.sheet, area.patch, row, again);
+      for (std::uint32_t place = range.begin; place < range.end; ++place) {
+        bool allowed = gate.holds(k->grid.spots[place]);
+        for (std::uint32_t i = 0; i < levels; ++i) allowed &= areApart(k->levelOf(place), levelAt(i));
+        if (allowed) k->consider(best, matchOf(filter, k->grid.pointAt(place)), place);
+      }
+    }
+    return best;
+  }
+
+  const FollowSeeds* k;
+};
+
 /// In any order, as on a GPU.
 void followEach(const FollowSeeds& k, const KernelContext& context) {
   std::shuffle(k.seeds.begin(), k.seeds.end(), std::mt19937(k.seeds.size()));
-  for (const std::uint32_t seed : k.seeds) FollowOne(k).follow(seed, context);
+  for (const std::uint32_t seed : k.seeds) FollowOne(k, OneLane{&k}).follow(true, seed, context);
 }
 
 /// Finds the highest claim on each hit by comparing the candidates.

@@ -82,14 +82,11 @@ class Seeder {
       k_.grid.shortcuts[0].narrowedWindows += reaches_[i].share < 1 ? 1 : 0;
       outerRuns_.add(k_.grid, sheet, outerPatches_[i], i);
     }
-    const float depth = k_.depthToCut(outer[0]);
     const Spot* const spots = k_.grid.spots.data();
     found_.size = 0;
     for (const Run run : outerRuns_) {
-      const Middle middle = middles_[run.owner];
-      const Reach reach = reaches_[run.owner];
-      found_.take(run, spots,
-                  [&](const Spot& spot) { return mayPair(middle, reach, spot, depth, pass.maxTip) ? 0 : kNoMatch; });
+      const Pairing pairing = reaches_[run.owner].pairing;
+      found_.take(run, spots, [&](const Spot& spot) { return mayPair(pairing, spot, pass.maxTip) ? 0 : kNoMatch; });
       if (found_.size >= kPairs - kLanes) findInnerHits(link);
     }
     findInnerHits(link);

@@ -2,6 +2,7 @@
 
 #include "FindSeeds.h"
 #include "gpu/WarpQueue.cuh"
+#include "gpu/WarpScanner.cuh"
 #include "hitstream/kernel/Entry.cuh"
 
 namespace hitstream::pixel::general {
@@ -17,7 +18,24 @@ struct Couple {
   std::uint32_t outer;
 };
 
+/// What the lanes that test the hits of a window need of its owner.
+struct alignas(16) OuterWindow {
+  Pairing pairing;
+};
+
+struct alignas(16) InnerWindow {
+  Vector3 middle;
+  Expectation expectation;
+};
+
 struct WarpStorage {
+  OuterWindow outerWindows[kWarpSize];
+  InnerWindow innerWindows[kWarpSize];
+  Opening owners[kWarpSize];
+  /// Of each inner window's best hit: its misfit, then its number.
+  atomic::Key64 choices[kWarpSize];
+  WarpScanner::Storage outerScanner;
+  WarpScanner::Storage innerScanner;
   WarpQueue<Opening>::Storage openings;
   WarpQueue<Couple>::Storage couples;
   WarpQueue<Seed>::Storage seeds;
@@ -26,7 +44,7 @@ struct WarpStorage {
 class Seeder {
  public:
   HS_DEVICE_INLINE Seeder(const FindSeeds& kernel, WarpStorage& storage)
-      : k_(kernel), openings_(storage.openings), couples_(storage.couples), seeds_(storage.seeds) {}
+      : k_(kernel), shared_(storage), openings_(storage.openings), couples_(storage.couples), seeds_(storage.seeds) {}
 
   HS_DEVICE_INLINE void run() {
     bool last = false;
@@ -60,28 +78,28 @@ class Seeder {
 
   HS_DEVICE_INLINE void pair(bool has, Opening opening, bool last) {
     const Grid& grid = k_.grid;
-    Middle middle{};
-    Reach reach{};
-    Cursor cursor{};
-    float depth = 0;
+    Area window{};
     if (has) {
       const Link link = grid.plan.links[opening.link];
       const Surface& outer = grid.plan.surfaces[link.outer];
-      middle = middleOf(grid.pointAt(opening.middle));
-      reach = reachOf(middle, link, outer, k_.pass);
+      const Reach reach = reachOf(middleOf(grid.pointAt(opening.middle)), link, outer, k_.pass);
       narrowed_ += reach.share < 1 ? 1 : 0;
-      depth = k_.depthToCut(outer);
-      cursor = grid.open(link.outer, reach.window);
+      shared_.outerWindows[lane()] = {reach.pairing};
+      shared_.owners[lane()] = opening;
+      window = grid.areaOf(link.outer, reach.window);
     }
+    WarpScanner scanner;
+    scanner.load(shared_.outerScanner, window);
     const float maxTip = k_.pass.maxTip;
     bool busy = true;
 #pragma unroll 1
     while (busy || (last && !(couples_.empty() && seeds_.empty()))) {
 #pragma unroll 1
-      while (busy && !couples_.full()) {
-        const bool more = grid.advance(cursor);
-        busy = anyLane(more);
-        couples_.push(more && mayPair(middle, reach, grid.spots[cursor.place], depth, maxTip), {opening, cursor.place});
+      while (!couples_.full() && (busy = scanner.goesOn(shared_.outerScanner, grid))) {
+        const Dealt hit = scanner.deal(shared_.outerScanner);
+        const OuterWindow own = shared_.outerWindows[hit.owner];
+        const bool may = mayPair(own.pairing, grid.spots[hit.has ? hit.index : 0], maxTip);
+        couples_.push(hit.has && may, {shared_.owners[hit.owner], hit.index});
       }
       const bool ending = last && !busy;
       if (couples_.full() || (ending && !couples_.empty())) findInnerHits();
@@ -92,7 +110,7 @@ class Seeder {
   HS_DEVICE_INLINE void findInnerHits() {
     const Grid& grid = k_.grid;
     Couple couple{};
-    FindSeeds::Choice best;
+    Area window{};
     float odds = 0;
     if (couples_.pop(couple)) {
       const Link link = grid.plan.links[couple.opening.link];
@@ -100,27 +118,45 @@ class Seeder {
       const Pair pair = pairOf(middle, grid.spots[couple.outer], grid.plan.surfaces[link.inner],
                                grid.plan.surfaces[link.outer], link.odds, k_.pass, grid.plan.beam);
       odds = link.odds;
-      if (pair.possible) {
-        for (Cursor cursor = grid.open(link.inner, pair.window); grid.advance(cursor);) {
-          k_.consider(best, misfitOf(middle.x, middle.y, middle.z, pair.expectation, grid.spots[cursor.place]),
-                      cursor.place);
-        }
-      }
+      shared_.innerWindows[lane()] = {{middle.x, middle.y, middle.z}, pair.expectation};
+      window = grid.areaOf(link.inner, pair.window);
+      if (!pair.possible) window.patch.rows = 0;
     }
-    seeds_.push(best.misfit < kNoMatch, {best.place, couple.opening.middle, couple.outer, odds});
+    constexpr atomic::Key64 kNone = ~atomic::Key64{0};
+    shared_.choices[lane()] = kNone;
+    WarpScanner scanner;
+    scanner.load(shared_.innerScanner, window);
+#pragma unroll 1
+    while (scanner.goesOn(shared_.innerScanner, grid)) {
+      const Dealt hit = scanner.deal(shared_.innerScanner);
+      const InnerWindow own = shared_.innerWindows[hit.owner];
+      const float misfit =
+          misfitOf(own.middle.x, own.middle.y, own.middle.z, own.expectation, grid.spots[hit.has ? hit.index : 0]);
+      // A misfit is not negative, so its bits are in its order.
+      if (hit.has && misfit < kNoMatch) {
+        atomicMin(&shared_.choices[hit.owner],
+                  atomic::Key64{__float_as_uint(misfit)} << 32 | grid.traits[hit.index].number());
+      }
+      __syncwarp();
+    }
+    const atomic::Key64 best = shared_.choices[lane()];
+    seeds_.push(best != kNone, {static_cast<std::uint32_t>(best), couple.opening.middle, couple.outer, odds});
   }
 
   HS_DEVICE_INLINE void judgeSeeds() {
     const Grid& grid = k_.grid;
     Seed seed{};
     if (!seeds_.pop(seed)) return;
+    seed.inner = grid.placeOfNumber[seed.inner];
     k_.offer(seed,
              oddsOfSeed(grid.pointAt(seed.inner), grid.pointAt(seed.middle), grid.pointAt(seed.outer), grid.plan.beam));
   }
 
   const FindSeeds& k_;
+  WarpStorage& shared_;
   WarpQueue<Opening> openings_;
   WarpQueue<Couple> couples_;
+  /// Here the inner hit is given by its number.
   WarpQueue<Seed> seeds_;
   /// This lane's middle hit, and the links that it has yet to queue.
   std::uint32_t place_ = eventThread() - eventThreads();
@@ -131,8 +167,9 @@ class Seeder {
 }  // namespace
 
 HS_DEVICE void FindSeeds::onDevice(const KernelContext& /*context*/) const {
-  __shared__ WarpStorage storage[kThreads / kWarpSize];
-  Seeder(*this, storage[threadIdx.x / kWarpSize]).run();
+  static_assert(kThreads == kWarpSize);
+  __shared__ WarpStorage storage;
+  Seeder(*this, storage).run();
 }
 
 }  // namespace hitstream::pixel::general

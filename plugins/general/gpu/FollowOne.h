@@ -4,85 +4,119 @@
 
 namespace hitstream::pixel::general {
 
-/// Follows one seed, as a thread of a GPU does. The loops that skip something stand alone, so that the lanes of a warp
-/// do the rest together.
+/// Follows one seed, as a lane of a warp does. Every loop runs until no lane has work in it, by the vote of
+/// Warp::any(): lanes that left by themselves would not meet again. The whole warp makes every call.
+/// Warp::search(filter, area, gate, again, levels, levelAt) gives the best hit that is apart from each levelAt(i).
+template <class Warp>
 class FollowOne {
  public:
-  HS_INLINE explicit FollowOne(const FollowSeeds& kernel) : k_(kernel), grid_(kernel.grid) {}
+  HS_INLINE FollowOne(const FollowSeeds& kernel, Warp warp) : k_(kernel), grid_(kernel.grid), warp_(warp) {}
 
-  HS_INLINE void follow(std::uint32_t seed, const KernelContext& context) const {
+  /// A lane that has no seed is not `alive`.
+  HS_INLINE void follow(bool alive, std::uint32_t seed, const KernelContext& context) const {
     Candidate track;
-    Trail trail = k_.open(seed, track);
-    if (FollowSeeds::goesOn(trail.outwards, track)) extend(track, begin(track).filter, trail.outwards);
-    if (!k_.turnBack(track, trail)) return;
+    track.size = 0;
+    Trail trail{};
+    if (alive) trail = k_.open(seed, track);
+    Filter filter{};
+    Leg leg = trail.outwards;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+    for (int way = 0; way < 2; ++way) {
+      if (way == 1 && alive) {
+        trail.outwards = leg;
+        alive = k_.turnBack(track, trail);
+        leg = trail.inwards;
+      }
+      const bool goes = alive && (way == 1 || FollowSeeds::goesOn(leg, track));
+      if (!Warp::any(goes)) continue;
+      filter = fit(goes, track, trail.misses);
+      extend(goes, track, filter, leg);
+    }
+    if (alive) {
+      const Arrival arrival = arrivalOf(filter, grid_.plan.beam);
+      alive = k_.arrives(track, leg, arrival, oddsAtBeam(filter, grid_.plan.beam, k_.densityAt(arrival)));
+    }
+    addOverlaps(alive ? track.size : 0, track, filter);
+    if (alive) k_.nominate(track, context);
+  }
 
-    const Begun begun = begin(track);
-    Filter filter = begun.filter;
-    track.score = roughLog(begun.odds * trail.misses);
-    for (std::uint32_t i = 3; i < track.size; ++i) {
+ private:
+  /// Over the hits that the track has, which also give its score.
+  HS_INLINE Filter fit(bool goes, Candidate& track, float misses) const {
+    Filter filter{};
+    if (goes) {
+      const Begun begun =
+          beginWith(grid_.pointAt(track.places[0]), grid_.pointAt(track.places[1]), grid_.pointAt(track.places[2]));
+      filter = begun.filter;
+      track.score = roughLog(begun.odds * misses);
+    }
+    const std::uint32_t size = goes ? track.size : 0;
+    for (std::uint32_t i = 3; Warp::any(i < size); ++i) {
+      if (i >= size) continue;
       const Point hit = grid_.pointAt(track.places[i]);
       track.score += roughLog(matchOf(filter, hit).odds);
       filter = afterHit(filter, hit);
     }
-    filter = extend(track, filter, trail.inwards);
-    const Arrival arrival = arrivalOf(filter, grid_.plan.beam);
-    if (!k_.arrives(track, trail.inwards, arrival, oddsAtBeam(filter, grid_.plan.beam, k_.densityAt(arrival)))) return;
-    addOverlaps(track, filter);
-    k_.nominate(track, context);
-  }
-
- private:
-  HS_INLINE Begun begin(const Candidate& track) const {
-    return beginWith(grid_.pointAt(track.places[0]), grid_.pointAt(track.places[1]), grid_.pointAt(track.places[2]));
-  }
-
-  template <class Allowed>
-  HS_INLINE Sighting search(const Filter& filter, Cursor cursor, const Gate& gate, Allowed allowed) const {
-    Sighting best;
-    for (;;) {
-      bool more = grid_.advance(cursor);
-      while (more && !(gate.holds(grid_.spots[cursor.place]) && allowed(cursor.place))) more = grid_.advance(cursor);
-      if (!more) return best;
-      k_.consider(best, matchOf(filter, grid_.pointAt(cursor.place)), cursor.place);
-    }
-  }
-
-  HS_INLINE Filter extend(Candidate& track, Filter filter, Leg& leg) const {
-    for (; FollowSeeds::goesOn(leg, track); leg.next += leg.step) {
-      Crossing at{};
-      for (; leg.next != leg.end; leg.next += leg.step) {
-        at = crossingOf(filter, grid_.plan.surfaces[grid_.plan.roads[leg.next]]);
-        if (touches(at)) break;
-      }
-      if (leg.next == leg.end) break;
-      const std::uint32_t layer = grid_.plan.roads[leg.next];
-      const Surface& surface = grid_.plan.surfaces[layer];
-      const Aim aim = aimAt(filter, surface, at);
-      const Sighting best = search(filter, grid_.open(layer, aim.window), aim.gate, [](std::uint32_t) { return true; });
-      if (k_.takes(track, leg, surface, at, best)) {
-        filter = afterHit(filter, grid_.pointAt(best.place));
-      } else if (at.inside >= 0) {
-        filter = afterHole(filter, surface, at, filter.softness());
-      }
-    }
     return filter;
   }
 
-  HS_INLINE void addOverlaps(Candidate& track, const Filter& fitted) const {
-    const std::uint32_t layers = track.size;
-    for (std::uint32_t i = 0; i < layers; ++i) {
-      const std::uint32_t layer = grid_.traits[track.places[i]].layer();
-      const Overlook look = overlookOf(grid_.pointAt(track.places[i]), k_.stretchAt(track, i, layers, fitted),
-                                       grid_.plan.surfaces[layer]);
+  HS_INLINE void extend(bool goes, Candidate& track, Filter& filter, Leg& leg) const {
+    for (;;) {
+      goes = goes && FollowSeeds::goesOn(leg, track);
+      Crossing at{};
+      std::uint32_t layer = 0;
+      for (bool seeks = goes; Warp::any(seeks);) {
+        if (!seeks) continue;
+        layer = grid_.plan.roads[leg.next];
+        leg.next += leg.step;
+        at = crossingOf(filter, grid_.plan.surfaces[layer]);
+        goes = touches(at);
+        seeks = !goes && leg.next != leg.end;
+      }
+      if (!Warp::any(goes)) return;
+      const Surface& surface = grid_.plan.surfaces[layer];
+      Aim aim{};
+      Area area{};
+      if (goes) {
+        aim = aimAt(filter, surface, at);
+        area = grid_.areaOf(layer, aim.window);
+      }
+      const Sighting best = warp_.search(filter, area, aim.gate, false, 0, [](std::uint32_t) { return 0.F; });
+      const bool taken = goes && k_.takes(track, leg, surface, at, best);
+      if (Warp::any(taken) && taken) filter = afterHit(filter, grid_.pointAt(best.place));
+      if (goes && !taken && at.inside >= 0) filter = afterHole(filter, surface, at, filter.softness());
+    }
+  }
+
+  HS_INLINE void addOverlaps(std::uint32_t layers, Candidate& track, const Filter& fitted) const {
+    for (std::uint32_t i = 0; Warp::any(i < layers); ++i) {
+      Overlook look{};
+      float level = 0;
+      Area area{};
+      if (i < layers) {
+        const std::uint32_t layer = grid_.traits[track.places[i]].layer();
+        level = k_.levelOf(track.places[i]);
+        look = overlookOf(grid_.pointAt(track.places[i]), k_.stretchAt(track, i, layers, fitted),
+                          grid_.plan.surfaces[layer]);
+        area = grid_.areaOf(layer, look.aim.window);
+      }
       const std::uint32_t firstAdded = track.size;
-      const auto allowed = [&](std::uint32_t place) { return k_.overlaps(place, track, i, firstAdded); };
-      Cursor cursor = grid_.open(layer, look.aim.window);
-      while (FollowSeeds::takesOverlap(track, search(look.filter, cursor, look.aim.gate, allowed))) cursor.again = true;
+      const auto levelAt = [&](std::uint32_t j) {
+        return j == 0 ? level : k_.levelOf(track.places[firstAdded + j - 1]);
+      };
+      for (bool again = false; Warp::any(area.patch.rows > 0); again = true) {
+        const std::uint32_t levels = area.patch.rows > 0 ? 1 + track.size - firstAdded : 0;
+        const Sighting best = warp_.search(look.filter, area, look.aim.gate, again, levels, levelAt);
+        if (!FollowSeeds::takesOverlap(track, best)) area.patch.rows = 0;
+      }
     }
   }
 
   const FollowSeeds& k_;
   const Grid& grid_;
+  Warp warp_;
 };
 
 }  // namespace hitstream::pixel::general

@@ -1,6 +1,5 @@
 #include "FitTracks.h"
 #include "SortIntoGrid.h"
-#include "gpu/FollowOne.h"
 #include "hitstream/kernel/Block.cuh"
 #include "hitstream/kernel/Entry.cuh"
 
@@ -37,10 +36,6 @@ HS_DEVICE void SortIntoGrid::onDevice(const KernelContext& /*context*/) const {
   sort(SummingTeam<kThreads>{}, blockIdx.x);
 }
 
-HS_DEVICE void FollowSeeds::onDevice(const KernelContext& context) const {
-  forEachInEvent(seeds.size(), [&](std::uint32_t i) { FollowOne(*this).follow(seeds[i], context); });
-}
-
 HS_DEVICE void SettleClaims::onDevice(const KernelContext& /*context*/) const {
   forEachInEvent(candidates.size(), [&](std::uint32_t i) { settle(i); });
 }
@@ -54,7 +49,6 @@ HS_DEVICE void ListTracks::onDevice(const KernelContext& /*context*/) const { li
 }  // namespace hitstream::pixel::general
 
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SortIntoGrid)
-HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::FollowSeeds)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SettleClaims)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::FitTracks)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::ListTracks)

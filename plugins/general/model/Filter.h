@@ -39,7 +39,7 @@ HS_INLINE float kinkVariance(float scattering, float disc, float softness, float
   constexpr float kPionMass2 = 0.0195F;
   const float stretch = 1 + slope * slope;
   const float normal = math::max(0.2F, math::abs(disc != 0 ? slope : cosine));
-  return scattering * softness * (stretch + kPionMass2 * softness) / (normal * math::sqrt(stretch));
+  return scattering * softness * (stretch + kPionMass2 * softness) * roughPerRoot(normal * normal * stretch);
 }
 
 /// The variances of a hit across a track, and in z at a fixed path.
@@ -127,7 +127,7 @@ struct Filter {
   HS_INLINE Approach approach(const Point& hit) const { return approach(hit.x, hit.y, hit.z, hit.bend); }
 
   HS_INLINE Blur blurAt(const Point& hit, const Approach& there) const {
-    return blurOf(hit, math::min(1.F, square((hit.x * there.cy - hit.y * there.cx) / hit.r)), slope);
+    return blurOf(hit, math::min(1.F, square((hit.x * there.cy - hit.y * there.cx) * roughPer(hit.r))), slope);
   }
 
   /// Goes to where it passes the point that `there` was made for.
@@ -178,7 +178,7 @@ struct Filter {
 
   /// For a layer where it stands, at the radius r.
   HS_INLINE void scatter(float scattering, float disc, float r, float softness) {
-    const float variance = kinkVariance(scattering, disc, softness, slope, (x * cx + y * cy) / r);
+    const float variance = kinkVariance(scattering, disc, softness, slope, (x * cx + y * cy) * roughPer(r));
     aa += variance;
     tt += variance * (1 + slope * slope);
   }
@@ -221,7 +221,7 @@ HS_INLINE Start startFrom(const Point& first, const Point& second, const Point& 
   const float ux = x2 * w3 * arc2;
   const float uy = y2 * w3 * arc2;
   const float slope = (third.z - second.z) * w3;
-  const float sine2 = math::min(1.F, square((second.x * uy - second.y * ux) / second.r));
+  const float sine2 = math::min(1.F, square((second.x * uy - second.y * ux) * roughPer(second.r)));
   const Blur blur1 = blurOf(first, sine2, slope);
   const Blur blur2 = blurOf(second, sine2, slope);
   const Blur blur3 = blurOf(third, sine2, slope);
@@ -273,7 +273,7 @@ HS_INLINE Start startFrom(const Point& first, const Point& second, const Point& 
   f.zt = blur3.z * w3 - cz * ct * zWeight;
   f.tt = (blur3.z + blur2.z) * w3 * w3 - ct * ct * zWeight;
   return {f, kink * kink * weight + zKink * zKink * zWeight,
-          square(w1 * w3) * math::sqrt(weight * zWeight) * (1 / kTurn)};
+          square(w1 * w3) * roughRoot(weight * zWeight) * (1 / kTurn)};
 }
 
 /// Where a filter meets the middle of a layer.

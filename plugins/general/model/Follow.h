@@ -53,10 +53,10 @@ HS_INLINE Aim aimAt(const Filter& filter, const Surface& surface, const Crossing
   const float steepness = math::abs(filter.slope);
   // Hits may have larger errors than their layer's usual ones.
   const float blur = 2 * (surface.variancePhi + surface.varianceAlong);
-  const float maxAcross = kFollowGate * math::sqrt(there.acrossVariance + blur);
-  const float maxZ = kFollowGate * math::sqrt(there.zVariance + blur * (disc ? square(steepness) : 1.F));
+  const float maxAcross = kFollowGate * roughRoot(there.acrossVariance + blur);
+  const float maxZ = kFollowGate * roughRoot(there.zVariance + blur * (disc ? square(steepness) : 1.F));
   const float maxAhead =
-      (depth + (disc ? maxZ : maxAcross * sine)) / math::max(0.1F, disc ? steepness : math::abs(radial));
+      (depth + (disc ? maxZ : maxAcross * sine)) * roughPer(math::max(0.1F, disc ? steepness : math::abs(radial)));
   const float curvature = filter.bend * filter.k;
   const float margin = perRadius * (1.1F + 1.5F * maxAhead * perRadius);
   const float swing =

@@ -33,20 +33,21 @@ inline constexpr float kClusterExcess = 0.6F;
 inline constexpr float kDiscExcess = 0.4F;
 
 /// Student's distribution in two dimensions, with 6 degrees of freedom, as a share of its peak.
-HS_INLINE float tailOf(float chi2) { return square(square(6 / (6 + chi2))); }
+HS_INLINE float tailOf(float chi2) { return square(square(6 * roughPer(6 + math::min(1e9F, chi2)))); }
 
 /// The length of a cluster less that of a track's path in the sensor, in pixels.
 HS_INLINE float excessOf(float size, float expected) { return size - expected - kClusterExcess; }
 
 HS_INLINE float expectedSize(float depthInPixels, float disc, float slope) {
-  return depthInPixels * (disc != 0 ? 1 / math::max(1.F, math::abs(slope)) : math::abs(slope));
+  return depthInPixels * (disc != 0 ? roughPer(math::max(1.F, math::abs(slope))) : math::abs(slope));
 }
 
 HS_INLINE float oddsOfCluster(float size, float depthInPixels, float disc, float slope) {
   const float excess = excessOf(size, expectedSize(depthInPixels, disc, slope)) - disc * kDiscExcess;
   const float core = square(square(excess * (1 / kClusterWidth)));
   // Nearly all clusters on a disc are short, so one that fits says little.
-  const float odds = (disc != 0 ? 1.F : kClusterFits) / square(1 + core) + (excess < 0 ? kClusterShort : kClusterLong);
+  const float odds = (disc != 0 ? 1.F : kClusterFits) * square(roughPer(1 + math::min(1e9F, core))) +
+                     (excess < 0 ? kClusterShort : kClusterLong);
   return size > 0 ? odds : 1.F;
 }
 
@@ -62,9 +63,9 @@ struct Match {
 HS_INLINE Match matchOf(const Point& hit, const Approach& there, Blur blur, float slope) {
   const float acrossVariance = there.acrossVariance + blur.across;
   const float zVariance = there.zVariance + blur.z;
-  const float weight = 1 / (acrossVariance * zVariance);
-  const float chi2 = (square(there.across) * zVariance + square(there.z) * acrossVariance) * weight;
-  return {chi2, hit.room * (1 / kTurn) * math::sqrt(weight) * tailOf(chi2) * oddsOfCluster(hit, slope)};
+  const float perArea = roughPerRoot(acrossVariance * zVariance);
+  const float chi2 = (square(there.across) * zVariance + square(there.z) * acrossVariance) * square(perArea);
+  return {chi2, hit.room * (1 / kTurn) * perArea * tailOf(chi2) * oddsOfCluster(hit, slope)};
 }
 
 /// Without the place and momentum of the track; see oddsAtBeam(). Tracks are taken to be as dense as the second hits.
@@ -76,9 +77,9 @@ HS_INLINE float oddsOfStart(const Start& start, const Point& first, const Point&
 
 /// The density of tracks in k, in GeV, given its square.
 HS_INLINE float spectrumAt(float softness) {
-  const float k2 = softness * (1 / square(kSpectrumKnee));
-  return 0.3F * (kSpectrumFloor + k2) / (1 + k2 * (1 + 0.25F * k2)) *
-         (1 + kStiffWorth / (1 + square(softness * (1 / kStiffKnee))));
+  const float k2 = math::min(1e6F, softness) * (1 / square(kSpectrumKnee));
+  const float stiff = 1 + square(k2 * (square(kSpectrumKnee) / kStiffKnee));
+  return 0.3F * (kSpectrumFloor + k2) * (stiff + kStiffWorth) * roughPer((1 + k2 * (1 + 0.25F * k2)) * stiff);
 }
 
 /// The density of tracks in tip and zip, times that in k over the one that startFrom() assumes. The filter travels

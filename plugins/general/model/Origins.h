@@ -15,7 +15,7 @@ struct ZipDensity {
 /// By the beam's profile alone.
 HS_INLINE float densityAlong(const Beam& beam, float z) {
   const float length2 = 15 * square(beam.length);
-  return 0.39F / beam.length * square(square(square(length2 / (length2 + z * z))));
+  return 0.39F * roughPer(beam.length) * square(square(square(length2 * roughPer(length2 + z * z))));
 }
 
 /// Counts the tracks that have been found by their z at the beam, in bins of several widths. Later passes learn from

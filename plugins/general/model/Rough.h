@@ -15,6 +15,26 @@ inline constexpr float kOctave = 1 << 23;
 HS_INLINE float square(float x) { return x * x; }
 HS_INLINE float clamp(float x, float low, float high) { return math::min(high, math::max(low, x)); }
 
+/// 1 / x within 0.15%. That of 0 is huge, and `x` must be below 1e37 in size.
+HS_INLINE float roughPer(float x) {
+  const float guess = math::bitCast<float>(0x7ef311c7U - math::bitCast<std::uint32_t>(x));
+  return guess * (2.00128F - x * guess);
+}
+
+/// 1 / sqrt(x) within 0.1%, for a finite x that is not negative. That of 0 is huge.
+HS_INLINE float roughPerRoot(float x) {
+  const float guess = math::bitCast<float>(0x5f375a86U - (math::bitCast<std::uint32_t>(x) >> 1));
+  return guess * (1.50131F - 0.500438F * x * guess * guess);
+}
+
+/// The same within 2e-6.
+HS_INLINE float finePerRoot(float x) {
+  const float guess = roughPerRoot(x);
+  return guess * (1.5F - 0.5F * x * guess * guess);
+}
+
+HS_INLINE float roughRoot(float x) { return x * roughPerRoot(x); }
+
 /// The natural logarithm, within 0.006. NaN counts as the least number.
 HS_INLINE float roughLog(float x) {
   const auto bits = math::bitCast<std::int32_t>(clamp(x, 1e-30F, 1e30F));

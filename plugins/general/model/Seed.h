@@ -90,14 +90,25 @@ struct Pair {
   Window window;
 };
 
-/// Where a middle hit looks for outer ones on one of its links.
-struct Reach {
-  Window window;
+/// What a middle hit asks of an outer one.
+struct Pairing {
+  float x;
+  float y;
+  float z;
+  float r;
   /// Half the largest curvature, times the middle hit's radius.
   float sine;
   /// The least and the most of dz over the chord.
   float lowestSlope;
   float highestSlope;
+  /// Of the outer layer, if clusters are cut on; else 0.
+  float depthInPixels;
+};
+
+/// Where a middle hit looks for outer ones on one of its links.
+struct Reach {
+  Window window;
+  Pairing pairing;
   /// The share of the link's range of azimuth that the window covers. It is less than 1 where hits are crowded.
   float share;
 };
@@ -116,7 +127,7 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   highest += kBent * math::abs(highest);
 
   const bool cuts = pass.cutsClusters * middle.size * (1 - middle.disc) > 0;
-  const float perDepth = 1 / math::max(1e-3F, middle.depthInPixels);
+  const float perDepth = roughPer(math::max(1e-3F, middle.depthInPixels));
   const float steepest = cuts ? (middle.size - kClusterExcess + kShortBy) * perDepth : INFINITY;
   const float flattest = cuts ? (middle.size - kClusterExcess - kLongBy) * perDepth : -INFINITY;
   lowest = math::max(lowest, -steepest);
@@ -124,52 +135,51 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   lowest = lowest > -flattest ? math::max(lowest, flattest) : lowest;
   highest = highest < flattest ? math::min(highest, -flattest) : highest;
 
-  const float near = 1 - middle.r / (outer.position - outer.halfThickness);
-  const float far = 1 - middle.r / (outer.position + outer.halfThickness);
+  const float near = 1 - middle.r * roughPer(outer.position - outer.halfThickness);
+  const float far = 1 - middle.r * roughPer(outer.position + outer.halfThickness);
   const float down = math::min(near * (lowest - own), far * (lowest - own)) - kMargin * scale;
   const float up = math::max(near * (highest - own), far * (highest - own)) + kMargin * scale;
   const float low = own + math::max(link.lowestStep * scale, outer.disc != 0 ? -INFINITY : down);
   const float high = own + math::min(link.highestStep * scale, outer.disc != 0 ? INFINITY : up);
 
   const float expected = 2 * kTurn * link.swing * (high - low) * square(middle.r);
-  const float share = clamp(pass.mostOuterHits * link.worth * middle.room / expected, pass.leastShare, 1);
+  const float share = clamp(pass.mostOuterHits * link.worth * middle.room * roughPer(expected), pass.leastShare, 1);
   // A track turns by less than a quarter turn times the sine of its angle to the radius.
   const float aside = math::abs(middle.turns - pass.centre);
   const float turned = 0.25F * (0.5F * pass.maxCurvature * middle.r + pass.maxTip * perRadius);
   const bool open = (lowest < highest) & (low < high) & (math::min(aside, 1 - aside) <= pass.halfWidth + turned);
   const float swing = open ? link.swing * share : -1;
   return {{middle.turns - swing, middle.turns + swing, low, high},
-          0.5F * pass.maxCurvature * share * middle.r,
-          lowest,
-          highest,
+          {middle.x, middle.y, middle.z, middle.r, 0.5F * pass.maxCurvature * share * middle.r, lowest, highest,
+           pass.cutsClusters * (1 - outer.disc) * outer.depthInPixels},
           open ? share : 1};
 }
 
-/// A first test of an outer hit. Its cluster is cut on if the depth is not 0.
-HS_INLINE bool mayPair(const Middle& middle, const Reach& reach, const Spot& outer, float depthInPixels, float maxTip) {
+/// A first test of an outer hit.
+HS_INLINE bool mayPair(const Pairing& middle, const Spot& outer, float maxTip) {
   const float dx = outer.x - middle.x;
   const float dy = outer.y - middle.y;
   const float dz = outer.z - middle.z;
-  const float chord = math::sqrt(dx * dx + dy * dy);
-  const float r = math::sqrt(outer.x * outer.x + outer.y * outer.y);
-  const float excess = (outer.size - kClusterExcess) * chord - depthInPixels * math::abs(dz);
-  return (math::abs(middle.x * outer.y - middle.y * outer.x) < chord * (reach.sine * r + maxTip)) & (outer.size >= 0) &
-         (r > middle.r) & (dz > reach.lowestSlope * chord) & (dz < reach.highestSlope * chord) &
-         ((depthInPixels * outer.size == 0) | ((excess > -kShortBy * chord) & (excess < kLongBy * chord)));
+  const float chord = roughRoot(dx * dx + dy * dy);
+  const float r = roughRoot(outer.x * outer.x + outer.y * outer.y);
+  const float excess = (outer.size - kClusterExcess) * chord - middle.depthInPixels * math::abs(dz);
+  return (math::abs(middle.x * outer.y - middle.y * outer.x) < chord * (middle.sine * r + maxTip)) & (outer.size >= 0) &
+         (r > middle.r) & (dz > middle.lowestSlope * chord) & (dz < middle.highestSlope * chord) &
+         ((middle.depthInPixels * outer.size == 0) | ((excess > -kShortBy * chord) & (excess < kLongBy * chord)));
 }
 
 HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& inner, const Surface& outerLayer,
                       float linkOdds, const Pass& pass, const Beam& beam) {
   const float dx = outer.x - middle.x;
   const float dy = outer.y - middle.y;
-  const float chord = math::sqrt(dx * dx + dy * dy);
-  const float outerR = math::sqrt(outer.x * outer.x + outer.y * outer.y);
-  const float perRadii = 1 / (middle.r * outerR);
-  const float perChord = 1 / chord;
+  const float perChord = finePerRoot(dx * dx + dy * dy);
+  const float chord = (dx * dx + dy * dy) * perChord;
+  const float outerR = roughRoot(outer.x * outer.x + outer.y * outer.y);
+  const float perRadii = roughPer(middle.r * outerR);
   const float half = (middle.x * outer.y - middle.y * outer.x) * perRadii * perChord;
   const float slope = (outer.z - middle.z) * perChord / arcOverChord(half * chord);
   const float sine = half * middle.r;
-  const float cosine = math::sqrt(math::max(0.F, 1 - sine * sine));
+  const float cosine = roughRoot(math::max(0.F, 1 - sine * sine));
   const float middleArc = arcOverChord(sine);
   const float z0 = middle.z - slope * middle.r * middleArc;
   const float perRadius = outerR * perRadii;
@@ -189,7 +199,8 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
 
   const float gap = middle.r - nearest;
   const float lever = gap * (outerR - nearest) * perRadii;
-  const float k = (2 * math::abs(half) + pass.maxTip * perRadii) / math::max(1e-9F, math::abs(middle.bend));
+  const float perBend = roughPer(math::max(1e-9F, math::abs(middle.bend)));
+  const float k = (2 * math::abs(half) + pass.maxTip * perRadii) * perBend;
   const float softness = middle.bend != 0 ? math::min(k * k, kUnknownCurvature) : softnessOf(0, kUnknownCurvature);
   const float kink = kinkVariance(middle.scattering, middle.disc, softness, slope, cosine);
   const float ratio = gap * perChord;
@@ -202,24 +213,24 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   const float acrossVariance = 2 * kink * square(nearest * lever) + 2 * middle.variancePhi +
                                beam.widthVariance * lever * lever +
                                square(0.1F * beam.fieldSpread * half * nearest * gap);
-  const float acrossError = math::sqrt(acrossVariance);
-  const float zError = math::sqrt(zVariance);
+  const float perAcrossError = roughPerRoot(acrossVariance);
+  const float perZError = roughPerRoot(zVariance);
 
   // The odds of a seed whose inner hit is just where it is expected, but for the density of that hit across the track.
   // The hits of the other two layers are taken to be as dense as the middle one's. The better those odds, the wider
   // the window that can still give a seed.
-  const float byOuter = 2 * spectrumAt(square(2 * half / middle.bend)) * perChord / (outerR * math::abs(middle.bend));
+  const float byOuter = 2 * spectrumAt(square(2 * half * perBend)) * perChord * middle.r * perRadii * perBend;
   const float cluster = oddsOfCluster(middle.size, middle.depthInPixels, middle.disc, slope) *
                         oddsOfCluster(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope);
-  const float odds = (byOuter < 40 ? byOuter : 40.F) * densityAlong(beam, z0) * middle.r * perChord *
-                     square(middle.room * outerR * centre * square(perRadius)) * cluster * linkOdds *
-                     (kPairSlack / pass.seedOdds) / zError;
-  const float spare = 0.4F * odds / acrossError;
-  const float maxChi2 = math::min(square(kSeedGate), 6 * (math::sqrt(math::sqrt(spare)) - 0.7F));
-  const float gate = math::sqrt(math::max(0.F, maxChi2));
-  const float maxTip = math::sqrt(0.5F * kFromDecays * beam.decayTip * odds / lever) - beam.decayTip;
-  const float maxAcross = clamp(maxTip, 0, pass.maxTip) * lever + gate * acrossError;
-  const float maxZ = gate * zError;
+  const float odds = (middle.bend != 0 ? math::min(40.F, byOuter) : 40.F) * densityAlong(beam, z0) * middle.r *
+                     perChord * square(middle.room * outerR * centre * square(perRadius)) * cluster * linkOdds *
+                     kPairSlack * roughPer(pass.seedOdds) * perZError;
+  const float spare = 0.4F * odds * perAcrossError;
+  const float maxChi2 = math::min(square(kSeedGate), 6 * (roughRoot(roughRoot(spare)) - 0.7F));
+  const float gate = roughRoot(math::max(0.F, maxChi2));
+  const float maxTip = roughRoot(0.5F * kFromDecays * beam.decayTip * odds * roughPer(lever)) - beam.decayTip;
+  const float maxAcross = clamp(maxTip, 0, pass.maxTip) * lever + gate * acrossVariance * perAcrossError;
+  const float maxZ = gate * zVariance * perZError;
 
   const float along = inner.disc != 0 ? centre : z0 + slope * centre * nearArc;
   const float slack = inner.disc != 0 ? depth + maxZ * perSlope : maxZ + depth * math::abs(slope);
@@ -234,7 +245,7 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   const float blur = (1.1F * maxZ + math::abs(slope * sine) * maxAcross) * perNearest;
   return {possible,
           {(cosine * middle.x - sine * middle.y) * perRadius, (cosine * middle.y + sine * middle.x) * perRadius,
-           2 * half, slope, 1 / acrossVariance, 1 / zVariance, maxChi2, maxAcross,
+           2 * half, slope, square(perAcrossError), square(perZError), maxChi2, maxAcross,
            inner.depthInPixels * (inner.disc != 0 ? math::min(1.F, perSlope) : math::abs(slope))},
           {turns - swing, turns + swing, math::min(nearSlope, farSlope) - blur, math::max(nearSlope, farSlope) + blur}};
 }

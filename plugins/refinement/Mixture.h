@@ -18,10 +18,16 @@ class ExactSum {
   HS_INLINE void add(float term) {
     atomic::add(units_, static_cast<atomic::Key64>(static_cast<long long>(term * kUnit)));
   }
+  /// A term that is already in fixed point, with so many bits after the point.
+  template <unsigned Bits>
+  HS_INLINE void addFixed(long long term) {
+    atomic::add(units_, static_cast<atomic::Key64>(term) << (kBits - Bits));
+  }
   HS_INLINE float value() const { return static_cast<float>(static_cast<long long>(units_)) / kUnit; }
 
  private:
-  static constexpr float kUnit = 1U << 20;
+  static constexpr unsigned kBits = 20;
+  static constexpr float kUnit = 1U << kBits;
   atomic::Key64 units_ = 0;
 };
 
@@ -87,6 +93,8 @@ struct Mixture {
   static constexpr std::uint32_t kStray = ~0U;
 
   Span<Component> components;
+  /// The log-likelihood that each track of two close, very large vertices may gain because no model of errors is exact.
+  float misfit = 0;
 
   /// Adds a track to the sums of the vertices near it.
   HS_INLINE void share(const MixtureTrack track) const {
@@ -161,7 +169,15 @@ struct Mixture {
   HS_INLINE float removal(std::uint32_t v) const { return components[v].lossIfRemoved.value() - components[v].tracks; }
 
   HS_INLINE float merger(std::uint32_t v) const {
-    return v + 1 < components.size() ? components[v].lossIfMerged.value() : INFINITY;
+    // In cm^2: most decays point within this of their vertex.
+    constexpr float kClose2 = 0.1F;
+    constexpr float kManyTracks = 1000;
+    if (v + 1 == components.size()) return INFINITY;
+    const Component& own = components[v];
+    const Component& next = components[v + 1];
+    const float apart2 = (next.z - own.z) * (next.z - own.z);
+    const float both = own.tracks + next.tracks;
+    return own.lossIfMerged.value() - misfit * kClose2 * both * both / ((kClose2 + apart2) * (both + kManyTracks));
   }
 
   HS_INLINE std::uint32_t firstNear(float z) const {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "FitVertices.h"
+#include "FitWeighedVertices.h"
 #include "SelectTracks.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/kernel/GridScale.h"
@@ -103,14 +104,9 @@ class TrackSelector : public Module {
 class MixtureVertexFinder : public Module {
  public:
   void produce(Step& step) const {
-    constexpr std::uint32_t kBins = FitVertices::kBins;
-    const Tracks& tracks = step.get(tracks_);
-    const auto list = step.list<Vertex>(kBins);
-    const Vertices& result = step.put(
-        vertices_, {list, step.column<std::uint32_t>(list), step.list<VertexTrack>(tracks.capacity()), tracks.id});
-    step.launch({}, FitVertices{tracks, settings_, result, step.allocate<MixtureTrack>(tracks.capacity()),
-                                step.allocate<atomic::Key64>(kBins), step.allocate<Component>(kBins),
-                                step.allocate<Component>(kBins), step.allocate<Tally>(kBins)});
+    const auto steps = MixtureFit::of(step, step.get(tracks_));
+    step.put(vertices_, steps.result);
+    step.launch({}, FitVertices{steps, settings_, step.allocate<MixtureTrack>(steps.tracks.capacity())});
   }
 
  private:
@@ -129,6 +125,28 @@ class MixtureVertexFinder : public Module {
       parameter("rounds", 8U, {"of the fit; each removes up to half of the vertices", "", 4, 1000})};
 };
 
+class GeneralVertexFinder : public Module {
+ public:
+  void produce(Step& step) const {
+    const auto kernel = FitWeighedVertices::of(step, step.get(tracks_), settings_);
+    step.put(vertices_, kernel.steps.result);
+    step.launch({}, kernel);
+  }
+
+ private:
+  Reads<Tracks> tracks_ = input("tracks");
+  Writes<Vertices> vertices_ = output("vertices");
+  WeighedSettings settings_{
+      parameter("minHits", 3U, {"of the loose tracks that are used", "", 3, kMaxHitsPerTrack}),
+      parameter("minPt", 0.F, {"of the loose tracks that are used", "GeV", 0, 1e4}),
+      parameter("maxSeedError", 0.15F, {"of the z of a track that can start a vertex", "cm", 0, 100}),
+      parameter("minWorth", 3.1F,
+                {"the gain in log-likelihood that a vertex must bring among 1000 tracks", "", 0, 1e6}),
+      parameter("minTracks", 2U, {"of a vertex", "", 1, 1e6}),
+      parameter("maxRounds", 32U,
+                {"of the fit, which ends once no vertex goes", "", FitWeighedVertices::kFewestRounds, 1000})};
+};
+
 }  // namespace
 }  // namespace hitstream::pixel
 
@@ -137,4 +155,6 @@ HITSTREAM_PLUGIN(registry) {
       "TrackSelector", "judges fitted tracks anew, by their fit, clusters and missed layers, and removes duplicates");
   registry.add<hitstream::pixel::MixtureVertexFinder>(
       "MixtureVertexFinder", "fits the z of the tracks as a mixture of vertices, chosen by their likelihood");
+  registry.add<hitstream::pixel::GeneralVertexFinder>(
+      "GeneralVertexFinder", "fits such a mixture to all tracks, weighed by how likely they are to be real and prompt");
 }

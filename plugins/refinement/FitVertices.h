@@ -73,8 +73,7 @@ struct FitVertices {
     const float displaced = math::max(0.F, fit.tip * fit.tip - kPromptChi2 * (fit.tipVariance + floor));
     const float scaled = settings.errorScale * settings.errorScale * math::max(0.F, fit.zipVariance);
     const float weight = 1 / (scaled + floor + displaced * (1 + fit.cotTheta * fit.cotTheta));
-    const bool isTriplet = steps.tracks.ntuplets[steps.result.tracks[i].track].size() == 3;
-    const float strays = isTriplet ? settings.tripletStrays : settings.strays;
+    const float strays = steps.hitsOf(i) == 3 ? settings.tripletStrays : settings.strays;
     return {fit.zip, weight, MixtureTrack::kDensity * math::sqrt(weight), strays};
   }
 };

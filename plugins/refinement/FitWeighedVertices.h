@@ -13,15 +13,13 @@ inline constexpr float kMisfit = 0.04F;
 /// The fall of the demand on a vertex with the logarithm of the number of tracks: among more, a collision is likelier.
 inline constexpr float kCrowdCredit = 0.7F;
 /// The mean of 1 - grip to which the errors of the tracks are scaled. Exact errors give 1/8; this has a margin.
-inline constexpr float kMeanSlack = 0.093F;
+inline constexpr float kMeanSlack = 0.1F;
 /// The factor on the variances of the tracks: at first, and its limits.
 inline constexpr float kFirstScale2 = 1.25F;
 inline constexpr float kLeastScale2 = 0.85F;
 inline constexpr float kMostScale2 = 9.F;
-/// The factor on the variance of a vertex, and its growth with the vertices in a cm, since some hold two collisions.
-inline constexpr float kVertexVariance = 0.85F;
-inline constexpr float kBlurOfCrowd = 0.09F;
-
+/// Some vertices hold two collisions. At this many vertices in a cm, the variance of one of 20 tracks is doubled.
+inline constexpr float kBlurringCrowd = 9.F;
 /// A seed is not needed if a sharper one is within this chi2 of it.
 inline constexpr float kSameSeed = 0.3F;
 
@@ -39,7 +37,7 @@ struct FitWeighedVertices {
   static constexpr const char* kName = "FitWeighedVertices";
   static constexpr unsigned kThreads = 512;
   static constexpr unsigned kCalibrations = 2;
-  static constexpr unsigned kFewestRounds = 8;
+  static constexpr unsigned kFewestRounds = 6;
 
   struct Residuals {
     ExactSum slack;
@@ -83,10 +81,8 @@ struct FitWeighedVertices {
     const std::uint32_t size = steps.select(team, settings.minHits, settings.minPt);
     const Spread spread = spreadOf(team, size);
     team.arrange(sweeps, size);
-    team.forEach(size, [&](std::uint32_t i) {
-      sweeps.enter(sweeps.rows[i],
-                   Clues::of(steps.fitOf(i), steps.tracks.ntuplets[steps.result.tracks[i].track].size()));
-    });
+    team.forEach(size,
+                 [&](std::uint32_t i) { sweeps.enter(sweeps.rows[i], Clues::of(steps.fitOf(i), steps.hitsOf(i))); });
     float scale2 = kFirstScale2;
     team.weigh(sweeps, size, spread, scale2);
     Mixture mixture = seed(team, size, spread);
@@ -108,7 +104,8 @@ struct FitWeighedVertices {
     const auto vertices = static_cast<float>(mixture.components.size());
     team.forEach(mixture.components.size(), [&](std::uint32_t v) {
       Component& vertex = mixture.components[v];
-      vertex.weight /= kVertexVariance * (1 + kBlurOfCrowd * (vertices - 1) * spread.densityAt(vertex.z));
+      const float near = (vertices - 1) * spread.densityAt(vertex.z) / kBlurringCrowd;
+      vertex.weight /= 1 + squared(near) * math::sqrt(vertex.tracks / 20);
       if (restsOnLooper(v, minWorth)) steps.tallies[v].tracks = 0;
     });
     steps.publish(team, mixture, size, settings.minTracks);
@@ -187,7 +184,7 @@ struct FitWeighedVertices {
       const Verdict verdict = sweeps.verdicts[sweeps.rows[i]];
       if (verdict.vertex < 0) return;
       const auto v = static_cast<std::uint32_t>(verdict.vertex);
-      steps.assign(i, v, verdict.chi2, squared(1 - 1 / verdict.odds) * surePt2(steps.fitOf(i)));
+      steps.assign(i, v, verdict.chi2, squared(1 - 1 / verdict.odds) * surePt2(steps.fitOf(i), steps.hitsOf(i), size));
       const float support = roughLog(verdict.odds);
       const atomic::Key64 key = atomic::Key64{math::bitCast<std::uint32_t>(support)} << 32 | i;
       pillars[v].all.add(support);

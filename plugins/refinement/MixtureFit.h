@@ -57,6 +57,8 @@ struct MixtureFit {
     return tracks.fits[tracks.statuses[result.tracks[i].track].fit()];
   }
 
+  HS_INLINE unsigned hitsOf(std::uint32_t i) const { return tracks.ntuplets[result.tracks[i].track].size(); }
+
   /// Lets track i start the vertex of a bin, unless a sharper one does. `place` is in bins from the middle one; the
   /// outermost take all that lies beyond.
   HS_INLINE void offerSeed(std::uint32_t i, float place, float sharpness) const {

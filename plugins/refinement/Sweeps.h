@@ -61,7 +61,7 @@ struct Sweeps {
   FloatColumns<Verdict> verdicts;
 
   HS_INLINE void enter(std::size_t row, const Clues& c) const {
-    clues.set(row, c.z, c.tip, c.tipVariance, c.zVariance, c.miss2, c.decays, c.fakes);
+    clues.set(row, c.z, c.tip, c.tipVariance, c.zVariance, c.miss2, c.decays, c.adrift, c.fakes);
   }
 
   HS_INLINE void weigh(std::size_t row, std::uint32_t size, Spread spread, float scale2) const {

@@ -144,7 +144,7 @@ struct SweepingCore : HostTeam {
     }
     for (std::uint32_t row = 0; row < size; ++row) sweeps.rows[static_cast<std::uint32_t>(keys[row])] = row;
     for (std::uint32_t row = size; row < size + Sweeps::kPadding; ++row) {
-      sweeps.enter(row, {2 * Clues::kFarthest, 0, 1, 1, 1, 1, 1});
+      sweeps.enter(row, {2 * Clues::kFarthest, 0, 1, 1, 1, 1, 1, 1});
     }
   }
 

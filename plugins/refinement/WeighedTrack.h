@@ -12,8 +12,9 @@ namespace hitstream::pixel {
 inline constexpr float kDecays = 0.04F;
 inline constexpr float kStiffDecays = 6.F;
 inline constexpr float kDecayPt = 3.F;  ///< GeV, where half of that is reached
-/// The odds of one that is real but tells nothing of its collision.
-inline constexpr float kAdrift = 0.03F;
+/// The odds of one that is real but tells nothing of its collision. They are doubled at this low pT, in GeV.
+inline constexpr float kAdrift = 0.02F;
+inline constexpr float kAdriftPt = 0.4F;
 /// The share of the prompt tracks that miss in z as widely as decay products.
 inline constexpr float kTails = 0.02F;
 /// The odds of a fake, for three hits, four and more. They grow with chi2, and likewise at high pT.
@@ -30,6 +31,8 @@ inline constexpr float kDecayMiss = 0.02F;
 /// In cm, added in quadrature. That of tip stands for the width of the beam.
 inline constexpr float kZipFloor = 0.0015F;
 inline constexpr float kTipFloor = 0.002F;
+/// Likewise in z, for a stiff track at eta = 0. The tracks of a jet share their decay and their merged clusters.
+inline constexpr float kJetFloor = 0.002F;
 /// The growth of the variance of z with the chi2 of the fit beyond 1.
 inline constexpr float kKinked = 0.1F;
 
@@ -60,6 +63,7 @@ struct Clues {
   float miss2;
   /// Odds against a prompt track, before the tip is known.
   float decays;
+  float adrift;
   float fakes;
 
   static HS_INLINE float zOf(const TrackFit& fit) { return math::min(kFarthest, math::max(-kFarthest, fit.zip)); }
@@ -69,15 +73,19 @@ struct Clues {
     const float tip = bounded(math::abs(fit.tip));
     const float chi2 = bounded(fit.chi2);
     const float pt2 = squared(bounded(fit.pt()));
+    const float stiffness = pt2 / (pt2 + squared(kDecayPt));
+    const float secant2 = 1 + squared(bounded(math::abs(fit.cotTheta)));
     const float longer = math::choose(hits == 4, kFakeQuadruplets, kFakeLongTracks);
-    return {zOf(fit),
-            tip,
-            bounded(fit.tipVariance),
-            bounded(fit.zipVariance * (1 + kKinked * math::max(0.F, chi2 - 1))),
-            (squared(kDecayMiss) + squared(tip)) * (1 + squared(bounded(math::abs(fit.cotTheta)))),
-            kDecays * (1 + kStiffDecays * pt2 / (pt2 + squared(kDecayPt))),
-            math::choose(hits == 3, kFakeTriplets, longer) * (1 + kFakeChi2 * squared(chi2)) *
-                (1 + kFakeStiffness * pt2 / (pt2 + squared(kFakePt)))};
+    return {
+        zOf(fit),
+        tip,
+        bounded(fit.tipVariance),
+        bounded(fit.zipVariance * (1 + kKinked * math::max(0.F, chi2 - 1))) + squared(kJetFloor * stiffness) * secant2,
+        (squared(kDecayMiss) + squared(tip)) * secant2,
+        kDecays * (1 + kStiffDecays * stiffness),
+        kAdrift * (1 + squared(squared(kAdriftPt) / (pt2 + 0.01F))),
+        math::choose(hits == 3, kFakeTriplets, longer) * (1 + kFakeChi2 * squared(chi2)) *
+            (1 + kFakeStiffness * pt2 / (pt2 + squared(kFakePt)))};
   }
 };
 
@@ -115,7 +123,7 @@ struct WeighedTrack {
     const float close = 5 * tipVariance / (5 * tipVariance + squared(clues.tip));
     const float prompt = 0.38F / tipError * close * close * close;
     const float decayed = clues.decays * decayTail;
-    const float stray = clues.fakes * tail(clues.tip, kFakeTip + tipError) + kAdrift * decayTail;
+    const float stray = clues.fakes * tail(clues.tip, kFakeTip + tipError) + clues.adrift * decayTail;
     const float perSum = 1 / (prompt + decayed + stray);
 
     const float variance = scale2 * clues.zVariance + squared(kZipFloor);
@@ -154,13 +162,19 @@ struct WeighedTrack {
 };
 
 /// The square of a pT that a track surely has, in GeV^2: its curvature is the larger of those with and without the beam
-/// as a point, and gains two errors in quadrature.
-HS_INLINE float surePt2(const TrackFit& fit) {
+/// as a point, and gains two errors in quadrature. Among many `tracks`, chance makes stiff ones of few hits.
+HS_INLINE float surePt2(const TrackFit& fit, unsigned hits, std::uint32_t tracks) {
+  // Tracks times GeV: the highest pT of a triplet that is believed. Among 1000 tracks it is 40 GeV.
+  constexpr float kBelieved = 40'000;
+  constexpr float kPerFourthHit = 5;
   // In GeV. Pixels cannot tell higher ones apart.
   constexpr float kHighestPt = 150;
   const float free = 1 / fit.signedPt;
   const float bound = free - fit.tipInvPt * fit.tip / (math::max(0.F, fit.tipVariance) + squared(kTipFloor));
-  const float doubt = 4 * math::max(0.F, fit.invPtVariance) * math::max(1.F, fit.chi2) + 1 / squared(kHighestPt);
+  const float perTrack =
+      math::choose(hits == 3, 1 / kBelieved, math::choose(hits == 4, 1 / (kPerFourthHit * kBelieved), 0));
+  const float doubt = 4 * math::max(0.F, fit.invPtVariance) * math::max(1.F, fit.chi2) + 1 / squared(kHighestPt) +
+                      squared(perTrack * static_cast<float>(tracks));
   // Without a field every track has 1 GeV, and counts as that.
   return math::max(math::min(1.F, squared(fit.signedPt)), 1 / (math::max(squared(free), squared(bound)) + doubt));
 }

@@ -1,4 +1,4 @@
-hitstream_pytest(test_best_physics.py test_compare.py)
+hitstream_pytest(test_best_physics.py test_compare.py test_general_vertices.py)
 hitstream_pytest(test_failures.py test_input.py test_jobs.py test_programs.py test_reports.py test_wiring.py)
 
 # A sanitized library can be loaded only by a sanitized program, which the examples' own projects do not build.

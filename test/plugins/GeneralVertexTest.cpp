@@ -1,9 +1,11 @@
 // GeneralVertexFinder, on tracks that are made up. test_general_vertices.py holds it against generated events.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "plugins/support/Backends.h"
+#include "plugins/support/Targets.h"
 #include "plugins/support/Toy.h"
 
 namespace hitstream::test {
@@ -48,6 +50,15 @@ TrackList collisionAt(double z, unsigned count, double misjudged, Random& random
     tracks.push_back(trackOf(kind, z + random.gaussian(miss)));
   }
   return tracks;
+}
+
+TrackList crowdOf(unsigned collisions, Random& random) {
+  TrackList crowd;
+  for (; collisions > 0; --collisions) {
+    const double z = random.gaussian(4);
+    crowd = crowd + collisionAt(z, 2 + below(random, 30), 1, random);
+  }
+  return crowd;
 }
 
 std::vector<Outcome> findVertices(Backend backend, const std::vector<TrackList>& events) {
@@ -103,6 +114,14 @@ BACKEND_TEST("vertices are ranked by the pT that their tracks surely have") {
   CHECK(found[3].vertices[1].sumPt2 == Approx(90).epsilon(0.01));
 }
 
+BACKEND_TEST("a stiff triplet leads unless the event is so full that chance explains it") {
+  const TrackList both = at(2, 20, {.pt = 4}) + at(-3, 5) + at(-3, 1, {.pt = 100, .hits = 3});
+  const std::vector<Outcome> found =
+      findVertices(backend, {both + at(9, 500, {.pt = 0.2F}), both + at(9, 4000, {.pt = 0.2F})});
+  CHECK(placesOf(found[0]).at(found[0].bySumPt2.back()) == -30);
+  CHECK(placesOf(found[1]).at(found[1].bySumPt2.back()) == 20);
+}
+
 BACKEND_TEST("the errors of vertices are right, also if those of the tracks are too small") {
   const double misjudged = GENERATE(1., 1.6);
   Random random(2, 1);
@@ -123,8 +142,7 @@ BACKEND_TEST("the errors of vertices are right, also if those of the tracks are 
 
 BACKEND_TEST("a collision of 5000 tracks stays one, and the order of tracks does not matter") {
   Random random(3, 1);
-  TrackList crowd;
-  for (int i = 0; i < 200; ++i) crowd = crowd + collisionAt(random.gaussian(4), 2 + below(random, 30), 1, random);
+  const TrackList crowd = crowdOf(200, random);
   std::vector events{crowd, crowd, collisionAt(1, 5000, 1.1, random)};
   shuffle(events[1], random);
   std::vector<Outcome> found = findVertices(backend, events);
@@ -133,6 +151,25 @@ BACKEND_TEST("a collision of 5000 tracks stays one, and the order of tracks does
   for (Outcome& outcome : found) outcome.vertexTracks.clear();
   CHECK(difference(found[0], found[1]) == "");
   CHECK(placesOf(found[2]) == std::vector{10});
+}
+
+BACKEND_TEST("fits with wild numbers leave the vertices finite, and the same with every SIMD target") {
+  constexpr std::array kWild{NAN, INFINITY, -INFINITY, 0.F, -1.F, 1e30F, 1e-40F};
+  constexpr std::array kMembers{&TrackFit::tip,  &TrackFit::signedPt,    &TrackFit::cotTheta,    &TrackFit::zip,
+                                &TrackFit::chi2, &TrackFit::tipVariance, &TrackFit::zipVariance, &TrackFit::tipInvPt};
+  Random random(4, 1);
+  std::vector events{crowdOf(60, random), crowdOf(3, random)};
+  for (TrackList& tracks : events) {
+    for (Track& track : tracks) {
+      const float wild = kWild[below(random, kWild.size())];
+      if (random.chance(0.1)) track.fit.*kMembers[below(random, kMembers.size())] = wild;
+    }
+  }
+  const std::vector<Outcome> found = findVertices(backend, events);
+  CHECK(found[0].vertices.size() > 45);
+  CHECK(std::ranges::all_of(found[0].vertices,
+                            [](const Vertex& v) { return std::isfinite(v.z + v.weight + v.chi2 + v.sumPt2); }));
+  checkEveryTarget(toyDetector(), events, {.vertexFinder = "GeneralVertexFinder"}, found);
 }
 
 }  // namespace hitstream::test

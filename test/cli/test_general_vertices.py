@@ -1,0 +1,56 @@
+"""The vertices of the general job, against the truth of generated events. With `pytest -s` it prints its figures."""
+
+import pytest
+
+import hitstream as hs
+from places import shared_data
+from programs import HITSTREAM, SAMPLE, serial, succeed
+
+
+def measure(output, truth, *arguments):
+    serial(*arguments, "--output", output, "--keep", "hits")
+    figures = hs.match(output, truth).figures
+    print(arguments, {key: value for key, value in figures.items() if "vert" in key})
+    return figures
+
+
+def generate(folder, *arguments):
+    succeed(HITSTREAM, "generate", "--out", folder / "data", "--noExpected", *arguments)
+    return folder / "data"
+
+
+def test_it_finds_more_collisions_than_best_physics(tmp_path):
+    best, general = (
+        measure(tmp_path / f"{config}.h5", SAMPLE, "--config", config, "--maxEvents", 10)
+        for config in ("best-physics", "general")
+    )
+    assert general["vertex_efficiency"] > best["vertex_efficiency"] + 0.02
+    assert general["false_vertex_rate"] < 0.035
+    assert general["primary_vertex_efficiency"] >= best["primary_vertex_efficiency"]
+    assert general["vertex_pull"] == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("modules", ["0-95", "96-319", "320-671", "672-1183"])
+def test_a_dead_barrel_layer_leaves_most_vertices(tmp_path, modules):
+    data = generate(tmp_path, "--events", 3, "--pileup", 25, "--deadModules", modules)
+    figures = measure(tmp_path / "out.h5", data, "--config", "general", "--data", data)
+    assert figures["vertex_efficiency"] > 0.45
+    assert figures["false_vertex_rate"] < 0.08
+
+
+@pytest.mark.parametrize("detector", ["phase1", "trackml", "odd", "cms-phase2"])
+def test_every_shipped_detector_has_vertices(tmp_path, detector):
+    data = generate(tmp_path, "--events", 3, "--pileup", 25, "--detector", detector)
+    figures = measure(
+        tmp_path / "out.h5", data, "--config", "general", "--detector", detector, "--hits", data / "hits.csv"
+    )
+    assert figures["vertex_efficiency"] > 0.6
+    assert figures["false_vertex_rate"] < 0.08
+    assert figures["primary_vertex_efficiency"] == 1
+
+
+def test_trackml(tmp_path):
+    data = shared_data("trackml")
+    figures = measure(tmp_path / "out.h5", data, "--detector", "trackml", "--hits", data / "event000021000-hits.csv.gz")
+    assert figures["vertex_efficiency"] > 0.68
+    assert figures["false_vertex_rate"] < 0.06

@@ -45,10 +45,39 @@ def test_names_the_one_broken_file(tmp_path, name, change, cause):
 
 
 def test_goes_on_after_a_fault(tmp_path):
-    truth = zip(NO_TRUTH, [b"event,z\n21,0.5\n", b"event,pt\n1\n", b"event,x\n1,oops\n"], strict=True)
+    crossings = b"event,particle,module,x_local,y_local\n1,0,0,0,oops\n"
+    truth = zip(NO_TRUTH, [b"event,vertex\n21,0\n", b"event,particle,vertex\n1\n", crossings], strict=True)
     lines = broken_lines(tool("inspect", data_with(tmp_path / "data", dict(truth)), status=1))
     for line, cause in zip(lines, ["has no event 21", "1 fields", "not a number"], strict=True):
         assert cause in line
+
+
+@pytest.fixture(scope="module", params=["crossings", "hits"])
+def generated(request, tmp_path_factory):
+    """A small directory with truth, and the name of its third table."""
+    folder = tmp_path_factory.mktemp("truth")
+    kind = ["--detector", "trackml"] if request.param == "hits" else ["--noExpected"]
+    tool("generate", "--out", folder, "--events", 2, "--pileup", 3, *kind)
+    return folder, request.param
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "cause"),
+    [
+        *((table, lambda rows: rows[::-1], None) for table in ("vertices", "particles", None)),
+        *((table, lambda rows: rows[: len(rows) // 3], "cut") for table in ("vertices", "particles", None)),
+        *((table, lambda rows: rows + rows[1:2], "doubled") for table in ("vertices", "particles", None)),
+        ("particles", lambda rows: rows[1:], "event 1 has no particle 0"),
+        ("particles", lambda rows: [rows[0].rpartition(",")[0] + ",inf\n", *rows[1:]], "inf"),
+    ],
+)
+def test_truth_may_be_in_any_order_but_must_be_whole(generated, tmp_path, table, change, cause):
+    data = shutil.copytree(generated[0], tmp_path / "data")
+    path = data / f"truth_{table or generated[1]}.csv"
+    header, *rows = path.read_text().splitlines(keepends=True)
+    path.write_text(header + "".join(change(rows)))
+    printed = tool("inspect", data, status=1 if cause else 0)
+    assert [path.name in line and cause in line for line in broken_lines(printed)] == ([True] if cause else [])
 
 
 def test_refuses_what_is_neither(tmp_path):

@@ -22,6 +22,7 @@ hitstream_program(hitstream
     inspect/Command.cpp
     inspect/DataDirectory.cpp
     inspect/ResultFile.cpp
+    inspect/Truth.cpp
     merge/Command.cpp
     merge/CsvFolders.cpp
     merge/HistogramFiles.cpp

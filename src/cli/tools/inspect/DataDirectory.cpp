@@ -5,7 +5,6 @@
 #include <numeric>
 #include <optional>
 
-#include "hitstream/cli/tools/compare/CsvFolder.h"
 #include "hitstream/cli/tools/inspect/Inspect.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/ExpectedCounts.h"
@@ -22,8 +21,6 @@ namespace fs = std::filesystem;
 
 namespace {
 using namespace pixel;
-
-constexpr std::array kTruthFiles{"truth_vertices.csv", "truth_particles.csv", "truth_crossings.csv"};
 
 class DataDirectory {
  public:
@@ -84,7 +81,7 @@ class DataDirectory {
       throw InputError("they are not those of {}: event {} has {} payload words, but {} expects {}", kRawFileName,
                        i + 1, words_[i], kClusterCountsFileName, counts[i].digis);
     }
-    const auto mean = [&](std::uint32_t EventCounts::* field) {
+    const auto mean = [&](std::uint32_t EventCounts::*field) {
       double sum = 0;
       for (const EventCounts& event : counts) sum += event.*field;
       return sum / static_cast<double>(std::max<std::size_t>(counts.size(), 1));
@@ -93,19 +90,8 @@ class DataDirectory {
                        mean(&EventCounts::clusters), mean(&EventCounts::tracks), mean(&EventCounts::vertices));
   }
 
-  std::string truth(const char* file) const {
-    constexpr std::array kEvent{TextTable::Column{"event", true}};
-    TextTable table(directory_ / file, kEvent);
-    std::size_t rows = 0;
-    for (; compare::nextWholeRow(table); ++rows) {
-      for (std::size_t i = 0; i < table.headings().size(); ++i) table.real64(table.columnAt(i));
-      const std::uint64_t event = table.unsignedInteger(0);
-      if (!words_.empty() && (event == 0 || event > words_.size())) {
-        table.fail(fmt::format("{} has no event {}", kRawFileName, event));
-      }
-    }
-    return fmt::format("{} rows", rows);
-  }
+  /// 0 if the raw data are broken.
+  std::size_t events() const { return words_.size(); }
 
  private:
   template <class T>
@@ -139,6 +125,11 @@ void inspectDataDirectory(const fs::path& directory, Findings& findings) {
   if (std::ranges::none_of(std::array{kRawFileName, FedList::kFileName, CablingMap::kFileName, Gains::kFileName,
                                       Geometry::kFileName, BeamSpot::kFileName},
                            holds)) {
+    if (holdsTruth(directory)) {
+      report("Truth in {}", directory.string());
+      inspectTruth(directory, 0, findings);
+      return;
+    }
     throw InputError("{} is not a data directory: it has neither {} nor any conditions", directory.string(),
                      kRawFileName);
   }
@@ -150,11 +141,11 @@ void inspectDataDirectory(const fs::path& directory, Findings& findings) {
   findings.examine(BeamSpot::kFileName, [&] { return data.beamSpot(); });
   findings.examine(kRawFileName, [&] { return data.raw(); });
   findings.examine("expected counts", [&] { return data.expectedCounts(); });
-  if (std::ranges::none_of(kTruthFiles, holds)) {
+  if (holdsTruth(directory)) {
+    inspectTruth(directory, data.events(), findings);
+  } else {
     Findings::note("truth", "none");
-    return;
   }
-  for (const char* file : kTruthFiles) findings.examine(file, [&] { return data.truth(file); });
 }
 
 }  // namespace hitstream::inspect

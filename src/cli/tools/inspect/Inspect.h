@@ -31,6 +31,9 @@ class Findings {
   unsigned faults_ = 0;
 };
 
+bool holdsTruth(const std::filesystem::path& directory);
+/// `events` is the number in the input, or 0 if it is not known.
+void inspectTruth(const std::filesystem::path& directory, std::size_t events, Findings& findings);
 void inspectDataDirectory(const std::filesystem::path& directory, Findings& findings);
 void inspectResultFile(const std::filesystem::path& path, Findings& findings);
 

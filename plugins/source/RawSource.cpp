@@ -11,6 +11,7 @@
 #include "hitstream/base/Log.h"
 #include "hitstream/framework/InputCut.h"
 #include "hitstream/framework/Plugin.h"
+#include "hitstream/framework/Reusable.h"
 #include "hitstream/framework/state/Divisible.h"
 #include "hitstream/io/OutputFile.h"
 #include "hitstream/phase1/DataDirectory.h"
@@ -27,7 +28,7 @@ constexpr unsigned kReadersCeiling = 64;
 
 /// Delivers raw events, from memory or from a stream. Event k is entry (k - 1) modulo the number in the input, but the
 /// events of a skim have the numbers of its list.
-class RawSource : public Source, public Divisible, public IdentifiesInput, public CountsErrors {
+class RawSource : public Source, public Divisible, public IdentifiesInput, public CountsErrors, public Reusable {
  public:
   RawSource() {
     usesFile({files_.empty() ? FileUse::Kind::Input : FileUse::Kind::Aid, data_ / kRawFileName});
@@ -162,6 +163,8 @@ class RawSource : public Source, public Divisible, public IdentifiesInput, publi
     }
     logWarning("beyond the events of this job, {}", fault);
   }
+
+  bool canRunAgain() const override { return !stream_; }
 
   void failed(std::span<const EventId> events) override {
     if (saveFailed_.empty() || events.empty()) return;

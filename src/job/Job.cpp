@@ -1,6 +1,7 @@
 #include "hitstream/job/Job.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,6 +48,18 @@ std::vector<Summary::ModuleFigures> figuresOf(const Tally& tally, const Schedule
     modules.push_back({node.label(), std::move(figures)});
   }
   return modules;
+}
+
+/// What tells whether the files that a job reads have changed.
+std::vector<std::int64_t> stampsOf(const std::vector<UsedFile>& files) {
+  std::vector<std::int64_t> stamps;
+  for (const UsedFile& file : files) {
+    struct stat status {};
+    if (file.use.isWritten() || stat(file.use.path.c_str(), &status) != 0) continue;
+    stamps.insert(stamps.end(), {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+                                 status.st_mtim.tv_nsec});
+  }
+  return stamps;
 }
 
 /// The bounds of a shard follow from `jobEvents`, so it has no other length.
@@ -107,6 +120,8 @@ struct Job::State {
   std::optional<ProgressBar> bar{};
   /// Whether the processor's modules have finished, so that it may be renewed.
   bool finished = false;
+  /// When they began.
+  std::vector<std::int64_t> stamps{};
   /// Last, since it uses all the rest.
   std::optional<EventProcessor> processor{};
 };
@@ -229,7 +244,9 @@ EventProcessor& Job::start(const Length& length) {
   const std::vector<UsedFile> used = files();
   refuseClashes(used);
   if (settings.share != Share::Ranges) checkOutputs(used);
-  if (std::exchange(state.finished, false) && state.processor && state.processor->renew(state.registry)) {
+  const std::vector<std::int64_t> stamps = stampsOf(used);
+  const bool sameFiles = std::exchange(state.stamps, stamps) == stamps;
+  if (std::exchange(state.finished, false) && sameFiles && state.processor && state.processor->renew(state.registry)) {
     return *state.processor;
   }
   ProcessorOptions options{.threads = state.summary.threads,

@@ -70,7 +70,7 @@ class Job {
   void collect(const std::string& label);
 
   /// Starts, processes the events and finishes. Devices are kept from run to run; so are conditions, threads and
-  /// memory, if the job has not changed and its source has nothing to finish.
+  /// memory, if neither the job nor its files have changed, and its source is Reusable or has nothing to finish.
   Result run(const Length& length = {});
 
   /// The modules, which have not begun.

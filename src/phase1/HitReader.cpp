@@ -12,12 +12,6 @@
 namespace hitstream::pixel {
 namespace {
 
-/// In cm^2: errors from 10 nm to 1 cm, within which the fit's weights stay finite.
-constexpr float kLeastVariance = 1e-12F;
-constexpr float kMostVariance = 1;
-/// About 6 mrad, which covers positions that were rounded to 0.1 mm.
-constexpr int kAzimuthTolerance = 64;
-
 /// Holds every value, so that rows that tie are the same.
 auto orderOf(const HitReader::Row& row) {
   const HitsFile::Hit& hit = row.hit;
@@ -124,7 +118,7 @@ HitReader::Event HitReader::take(std::uint64_t number) {
     const auto order = orderOf(a) <=> orderOf(b);
     return std::is_neq(order) ? std::is_lt(order) : idOf(a) < idOf(b);
   };
-  if (!std::ranges::is_sorted(rows, before)) std::ranges::sort(rows, before);
+  if (!std::ranges::is_sorted(rows, before)) std::ranges::stable_sort(rows, before);
   event.hits.reserve(rows.size());
   for (const Row& row : rows) {
     event.renumbered |= numbered && row.number != std::ssize(event.hits);

@@ -19,6 +19,12 @@ namespace hitstream::pixel {
 /// InputError.
 class HitReader {
  public:
+  /// In cm^2: errors from 10 nm to 1 cm, within which the fit's weights stay finite.
+  static constexpr float kLeastVariance = 1e-12F;
+  static constexpr float kMostVariance = 1;
+  /// About 6 mrad, which covers positions that were rounded to 0.1 mm.
+  static constexpr int kAzimuthTolerance = 64;
+
   /// As HitsFile::Detector.
   struct Setup {
     /// It may be null if the table's form has a detector. With it, positions count from the beam spot.

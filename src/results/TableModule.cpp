@@ -18,6 +18,7 @@ void addListed(const std::string& text, std::vector<std::string>& names) {
 }  // namespace
 
 TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(std::move(tables)) {
+  if (keep == Keep::Listed) addListed(parameter<std::string>("tables", "", {"the tables, with commas"}), names_);
   if (keep == Keep::ByParameter) {
     const About about{"further tables, with commas: hits, clusters, digis, errors, or any product with columns"};
     addListed(parameter<std::string>("keep", "", about), names_);

@@ -18,9 +18,10 @@ inline About aboutQuality() { return {.description = "the tracks to take", .choi
 /// inputs that they need, and the parameter `quality`. The counts of the events table are those of its own tables.
 class TableModule : public Module {
  protected:
-  enum class Keep : bool { Nothing, ByParameter };
+  enum class Keep : std::uint8_t { Nothing, ByParameter, Listed };
 
   /// With Keep::ByParameter, the labels in the parameter `keep` join `tables`, and so do the paths' decisions.
+  /// With Keep::Listed, only those in the parameter `tables` do.
   TableModule(std::vector<std::string> tables, Keep keep);
 
   /// In the order of comesBefore(), as are the results of the functions below.

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "hitstream/framework/Reusable.h"
 #include "hitstream/framework/detail/Completion.h"
 #include "hitstream/framework/detail/Gate.h"
 
@@ -208,14 +209,18 @@ void Schedule::begin(const Node& node) {
 }
 
 bool Schedule::renew(const Registry& registry) {
+  const auto isSpent = [](const Node& node) {
+    const auto* reusable = dynamic_cast<const Reusable*>(&node.adapter().module());
+    return node.adapter().hasFinish() && (reusable == nullptr || !reusable->canRunAgain());
+  };
   const auto isBound = [&](const Node& node) {
     const Declarations& module = node.declarations();
-    return node.adapter().hasFinish() && (&node.adapter().module() == source_ || !module.capacities.empty() ||
-                                          std::ranges::count(module.ports, Port::Kind::Provides, &Port::kind) != 0);
+    return isSpent(node) && (&node.adapter().module() == source_ || !module.capacities.empty() ||
+                             std::ranges::count(module.ports, Port::Kind::Provides, &Port::kind) != 0);
   };
   if (std::ranges::any_of(nodes_, isBound)) return false;
   for (Node& node : nodes_) {
-    if (!node.adapter().hasFinish()) continue;
+    if (!isSpent(node)) continue;
     const Declarations& old = node.declarations();
     Instance fresh = registry.construct(old.config, old.slots, menu_);
     std::ranges::copy(old.ports, fresh.declarations->ports.begin());

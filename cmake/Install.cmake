@@ -11,11 +11,10 @@ foreach(folder configs detectors)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/hitstream/sample DESTINATION share/hitstream)
 install(DIRECTORY examples DESTINATION share/hitstream)
-install(DIRECTORY scripts DESTINATION share/hitstream USE_SOURCE_PERMISSIONS
+install(DIRECTORY scripts DESTINATION share/hitstream COMPONENT scripts USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE
   # These work on the source tree.
   REGEX "/scripts/(build\\.sh|test\\.sh|lint\\.sh|run\\.sh|check_layers\\.py)$" EXCLUDE)
-install(DIRECTORY python/hitstream DESTINATION share/hitstream/python PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/hitstream)
 install(FILES LICENSE DESTINATION share/doc/hitstream)
 install(FILES README.md DESTINATION share/doc/hitstream OPTIONAL)

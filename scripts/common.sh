@@ -9,7 +9,7 @@ readonly BUILD_PACKAGES=(
   libzstd-dev nlohmann-json3-dev zlib1g-dev
   libopenmpi-dev openmpi-bin
 )
-readonly PYTHON_PACKAGES=(ca-certificates python3 python3-venv)
+readonly PYTHON_PACKAGES=(ca-certificates python3 python3-dev python3-venv)
 readonly LINT_PACKAGES=("clang-format-$CLANG_VERSION" "clang-tidy-$CLANG_VERSION" shellcheck)
 readonly FUZZ_PACKAGES=("clang-$CLANG_VERSION" "libclang-rt-$CLANG_VERSION-dev")
 readonly DOWNLOAD_PACKAGES=(ca-certificates curl)

@@ -1,6 +1,7 @@
 """Labels a result with its truth, by the report's own matching."""
 
 import logging
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from hitstream.reporting.score import score_of
 from hitstream.reporting.sections import sections_of
 from hitstream.reporting.sources import TruthSource, truth_beside, truth_in
 from hitstream.reporting.tables import Array, ResultReader, row_of
+from hitstream.reporting.trackml import TrackmlTruth
 from hitstream.reporting.truth import NONE
 from hitstream.result import Result, StrPath, Table
 
@@ -33,6 +35,10 @@ def reader_of(result: Result) -> ResultReader:
 def source_of(reader: ResultReader, truth: StrPath | None) -> TruthSource:
     if (directory := truth_beside(reader) if truth is None else Path(truth)) is None:
         raise InputError("no truth lies beside the job's input; name its directory")
+    if (prefix := re.fullmatch(r"event(\d{9})", directory.name)) and not directory.is_dir():
+        if len(reader.numbers) > 1:
+            raise InputError(f"{directory} is one event, but the result has {len(reader.numbers)}; name its directory")
+        return TrackmlTruth(directory.parent, int(prefix[1]))
     if not directory.is_dir():
         raise InputError(f"the truth is a directory, which {directory} is not")
     return truth_in(directory)
@@ -174,7 +180,8 @@ def match(result: Result | StrPath, truth: StrPath | None = None) -> Match:
     """Matches tracks and hits to particles, and vertices to collisions.
 
     `truth` is a directory of generate(), or one with the files of the TrackML challenge; by default that of the job's
-    input. Its rows may be in any order. Truth that is cut, doubled or not finite raises InputError.
+    input. For a result of one event it may be a prefix such as DIR/event000021000, whatever the result's number. Its
+    rows may be in any order. Truth that is cut, doubled or not finite raises InputError.
     """
     result = as_result(result)
     reader = reader_of(result)

@@ -1,3 +1,6 @@
 if(NOT HITSTREAM_SANITIZE)
-  hitstream_pytest(test_match.py)
+  hitstream_pytest(test_display.py test_match.py)
+endif()
+if(TARGET python_native)
+  hitstream_pytest(test_arrays.py test_functions.py test_job.py test_package.py)
 endif()

@@ -57,7 +57,8 @@ class Histogram:
         return replace(self, counts=self.counts + other.counts, divisor=self.divisor + other.divisor)
 
     def values(self, axis: Axis) -> Array:
-        return np.histogram(self.counts.values, axis.edges, weights=self.counts.times)[0] / max(self.divisor, 1)
+        counts = np.histogram(self.counts.values, axis.edges, weights=self.counts.times)[0]
+        return np.asarray(counts / max(self.divisor, 1))
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ class ResultReader:
     def _numbers_in_input(self, attributes: Mapping[str, Any]) -> Array:
         """A job that repeats its input counts on. Raw events count from 1, but hits and skims have their own."""
         if (period := int(attributes["input_events"])) <= 0:
-            return self._written
+            return np.asarray(self._written)
         if self.is_from_hits or ("input_checksum" in attributes and "input_sizes" not in attributes):
             return np.asarray(self._written[np.arange(len(self._written)) % period])
         return np.asarray((self._written - 1) % period + 1)

@@ -19,8 +19,9 @@ FARTHEST_BIRTH = 0.1
 
 
 class TrackmlTruth:
-    def __init__(self, directory: Path) -> None:
-        self._directory = directory
+    def __init__(self, directory: Path, only: int | None = None) -> None:
+        """The event `only` stands for whichever is asked for."""
+        self._directory, self._only = directory, only
 
     @staticmethod
     def is_in(directory: Path) -> bool:
@@ -28,7 +29,7 @@ class TrackmlTruth:
 
     def read(self, events: Array) -> Truth:
         """The truth of these ascending events."""
-        parts = [_read_event(self._directory, int(event)) for event in events]
+        parts = [_read_event(self._directory, int(e) if self._only is None else self._only, int(e)) for e in events]
         return Truth(
             *({name: np.concatenate([t[name] for t in same]) for name in same[0]} for same in zip(*parts, strict=True))
         )
@@ -41,8 +42,8 @@ def _find(directory: Path, event: int, *kinds: str) -> Path:
     raise ReportError(f"{directory}: there is no truth for event {event}, in {paths[0].name}")
 
 
-def _read_event(directory: Path, event: int) -> list[Table]:
-    path = _find(directory, event, "particles")
+def _read_event(directory: Path, stored: int, event: int) -> list[Table]:
+    path = _find(directory, stored, "particles")
     given = read_csv(path, ["particle_id", "vx", "vy", "vz", "px", "py", "pz", "q"], ["nhits"])
     given = sorted_without_twins(path, given, ["particle_id"])
     ids = given["particle_id"]
@@ -56,7 +57,7 @@ def _read_event(directory: Path, event: int) -> list[Table]:
     particles |= {"particle": ids, "first_generation": first_generation, "birth_z": z}
     particles |= {"n_hits": given["nhits"]} if "nhits" in given else {}
 
-    hits_path = _find(directory, event, "truth", "pixeltruth")
+    hits_path = _find(directory, stored, "truth", "pixeltruth")
     hits = sorted_without_twins(hits_path, read_csv(hits_path, ["hit_id", "particle_id"]), ["hit_id"])
     hits, noise = take(hits, hits["particle_id"] != 0), {"hit_id": hits["hit_id"][hits["particle_id"] == 0]}
     if len(unknown := np.setdiff1d(hits["particle_id"], ids)):

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hitstream/results/Tables.h"
+
+namespace hitstream::python {
+
+/// The rows of several events, with their event as the first column.
+struct JoinedTable {
+  results::TableInfo info;
+  std::size_t rows = 0;
+  /// Each keeps its memory alive.
+  std::vector<std::shared_ptr<std::byte>> columns{};
+  bool onDevice = false;
+};
+
+/// Puts the tables of events one after the other, on the host.
+class Joiner {
+ public:
+  explicit Joiner(results::Contents contents);
+
+  /// Tables at the end may be left out.
+  void append(std::uint64_t event, std::span<const Table> tables);
+  /// Leaves it empty.
+  std::vector<JoinedTable> take();
+
+ private:
+  /// Grows by realloc(), which moves the pages of a large column and copies nothing.
+  struct Growing {
+    struct Free {
+      void operator()(std::byte* memory) const;
+    };
+
+    void reserve(std::size_t bytes);
+    std::byte* extend(std::size_t bytes);
+
+    std::unique_ptr<std::byte, Free> data;
+    std::size_t size = 0;
+    std::size_t capacity = 0;
+  };
+
+  results::Contents contents_;
+  std::vector<std::vector<Growing>> tables_;
+};
+
+}  // namespace hitstream::python

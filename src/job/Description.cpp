@@ -151,8 +151,7 @@ class Reader {
       setMenuKey(file_, key, setting(key, node), placeOf(node));
     } else if (key == "keep") {
       if (!node.is_array()) throw InputError(R"({}: 'keep' is a list of tables, as in ["hits"])", placeOf(node));
-      std::vector<std::string>& tables = file_.keep.emplace();
-      for (const toml::node& table : *node.as_array()) tables.push_back(text(key, table));
+      for (const toml::node& table : *node.as_array()) file_.keep.push_back(text(key, table));
     } else if (key == "paths") {
       readPaths(node);
     } else if (key == "plugins" && node.is_array()) {
@@ -268,7 +267,7 @@ void Description::overlay(const Description& later) {
   paths.insert(paths.end(), later.paths.begin(), later.paths.end());
   if (later.select) select = later.select;
   if (later.inputRate) inputRate = later.inputRate;
-  if (later.keep) keep = later.keep;
+  keep.insert(keep.end(), later.keep.begin(), later.keep.end());
 }
 
 Description Description::spelledOut() const {

@@ -88,7 +88,7 @@ struct Description {
   /// In Hz.
   std::optional<double> inputRate{};
   /// The tables that join the parameter `keep` of every module that has one.
-  std::optional<std::vector<std::string>> keep{};
+  std::vector<std::string> keep{};
 
   /// Adds what `later` says, which wins.
   void overlay(const Description& later);

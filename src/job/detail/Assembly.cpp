@@ -210,11 +210,11 @@ class Assembly {
   }
 
   void distributeKept() {
-    if (!description_.keep) return;
+    if (description_.keep.empty()) return;
     for (ModuleConfig& module : job_) {
       if (!takesText(module, "keep")) continue;
       auto kept = module.parameters.get<std::string>("keep", "");
-      for (const std::string& table : *description_.keep) {
+      for (const std::string& table : description_.keep) {
         if ((',' + kept + ',').find(',' + table + ',') == std::string::npos) kept += (kept.empty() ? "" : ",") + table;
       }
       module.parameters.set("keep", kept);

@@ -160,7 +160,7 @@ std::string dumpJob(const Schedule& schedule, const Description& description, co
   if (!data.empty()) text += "data = " + absolute(data) + '\n';
   std::string plugins;
   for (const std::string& folder : description.plugins) plugins += (plugins.empty() ? "" : ", ") + absolute(folder);
-  if (description.keep) text += "keep = " + valueText(Setting::of(*description.keep)) + '\n';
+  if (!description.keep.empty()) text += "keep = " + valueText(Setting::of(description.keep)) + '\n';
   text += "plugins = [" + plugins + "]\n" + menuText(schedule);
   for (const Schedule::Node& node : schedule.nodes()) text += tableOf(*node.instance.declarations, data, Purpose::Dump);
   text.pop_back();

@@ -182,6 +182,8 @@ RunResult EventProcessor::Engine::runRange(const RunLength& length, const std::f
   division_->beginRange(folder, length.warmUp ? std::nullopt : std::optional(length.first));
   RunResult result = run(length);
   division_->endRange(folder, result.tally);
+  // A short range is over before supervise() takes its first look.
+  if (options_.progress) options_.progress(result.tally.events);
   return result;
 }
 

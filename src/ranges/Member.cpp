@@ -75,8 +75,6 @@ void Member::takeRanges(const fs::path& scratch, std::uint64_t todo) {
     if (done.events == 0 || (done != asked && processor_->grain() > 1)) continue;
     ranks_.tell({Message::Kind::Done, {done, took.count(), result.cpuSeconds}});
     writer.commit(folder, done);
-    // A short range is over before the processor reports any progress.
-    if (bar_) bar_->show(ranks_.coordinator().state().events);
   }
   bar_.reset();
   writer.finish();

@@ -1,7 +1,10 @@
 // The columns of hits, tracks and vertices in every file and table. docs/formats.md describes them.
 
+#include <algorithm>
+
 #include "hitstream/base/Table.h"
 #include "hitstream/tracker/Hits.h"
+#include "hitstream/tracker/TrackHits.h"
 #include "hitstream/tracker/Tracks.h"
 #include "hitstream/tracker/Vertices.h"
 
@@ -76,6 +79,14 @@ void Tracks::columns(Columns<Tracks>& columns) {
   columns.add("cot_theta_var", "", "variance of cot_theta", kOfFit<&TrackFit::cotThetaVariance>);
   columns.add("zip_var", "cm^2", "variance of zip", kOfFit<&TrackFit::zipVariance>);
   columns.add("cot_theta_zip_cov", "cm", "covariance of cot_theta and zip", kOfFit<&TrackFit::cotThetaZip>, InCsv::No);
+}
+
+void TrackHits::columns(Columns<TrackHits>& columns) {
+  columns.add("track", "", "number of the track", [](const TrackHits& lists, auto row) {
+    return static_cast<std::int32_t>(std::upper_bound(lists.ends.begin(), lists.ends.end(), row) - lists.ends.begin());
+  });
+  columns.add("hit", "", "number of one of its hits, from the inside outwards",
+              [](const TrackHits& lists, auto row) { return static_cast<std::int32_t>(lists.hits[row]); });
 }
 
 void Vertices::columns(Columns<Vertices>& columns) {

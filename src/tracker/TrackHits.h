@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "hitstream/base/Table.h"
 #include "hitstream/kernel/Views.h"
 
 namespace hitstream::pixel {
@@ -20,6 +21,10 @@ struct TrackHits {
 
   HS_INLINE std::uint32_t begin(std::uint32_t track) const { return track == 0 ? 0 : ends[track - 1]; }
   HS_INLINE std::uint32_t end(std::uint32_t track) const { return ends[track]; }
+
+  /// A row for each hit of each track.
+  HS_INLINE std::uint32_t size() const { return hits.size(); }
+  static void columns(Columns<TrackHits>& columns);
 
   template <class F>
   void visit(F&& f) {

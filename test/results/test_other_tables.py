@@ -53,6 +53,21 @@ def test_a_second_collection_is_a_further_table_or_takes_the_place_of_the_first(
         assert np.array_equal(counts, np.bincount(tables["tight"]["event"])[1:])
 
 
+def test_a_second_general_finder_keeps_its_tracks_and_all_their_hits(tmp_path):
+    (tmp_path / "job.toml").write_text(
+        '[job]\nkeep = ["stiff", "stiffHits"]\n'
+        '[stiff]\ntype = "GeneralTrackFinder"\nminPt = 2\noutputs = { tracks = "stiff", trackHits = "stiffHits" }\n'
+    )
+    general = ("--config", "general", "--maxEvents", 2)
+    serial(*general, "--config", "job.toml", "--output", "both.h5", cwd=tmp_path)
+    serial(*general, *settings("tracks.minPt=2"), "--output", "alone.h5", cwd=tmp_path)
+    both, alone = read_tables(tmp_path / "both.h5"), read_tables(tmp_path / "alone.h5")
+    assert 0 < len(both["stiffHits"]["hit"]) < len(both["track_hits"]["hit"])
+    del alone["tracks"]["vertex"], alone["track_hits"]["hit_id"]
+    alone["tracks"]["n_hits"] = alone["tracks"]["n_hits"].clip(max=6)
+    assert_same_tables(dict(a=both["stiff"], b=both["stiffHits"]), dict(a=alone["tracks"], b=alone["track_hits"]))
+
+
 def test_inspect_reads_them(whole, tmp_path):
     assert f"{'edges':20} 900 rows, 300.0 an event" in tool("inspect", whole / "r.h5")
     copy = shutil.copy(whole / "r.h5", tmp_path)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hitstream/kernel/Atomic.h"
 #include "hitstream/kernel/Kernel.h"
 #include "hitstream/tracker/Jets.h"
 #include "hitstream/tracker/Tracks.h"
@@ -50,6 +51,8 @@ struct FindJets {
   Vertices vertices;
   JetCuts cuts;
   Room room;
+  /// For each vertex, the sum of pT squared, in fixed point so that its order does not matter.
+  Span<atomic::Key64> hardness;
   Span<Cluster> clusters;
   Jets jets;
   Ht ht;
@@ -57,15 +60,42 @@ struct FindJets {
   void onHost(const KernelContext& context) const;
   HS_DEVICE void onDevice(const KernelContext& context) const;
 
+  HS_INLINE bool isUsed(std::uint32_t track) const {
+    return tracks.passes(track, cuts.minHits, cuts.minPt) &&
+           math::abs(tracks.fits[tracks.statuses[track].fit()].eta) <= cuts.maxAbsEta;
+  }
+
+  /// The first of the hardest vertices, or kNone. Their own sumPt2 would let one mismeasured track decide.
+  template <class Team>
+  HS_DEVICE_INLINE std::uint32_t primaryVertex(const Team& team) const {
+    constexpr float kUnitsPerGeV2 = 256;
+    const std::uint32_t count = vertices.size();
+    team.forEach(count, [&](std::uint32_t vertex) { hardness[vertex] = 0; });
+    team.forEach(vertices.tracks.size(), [&](std::uint32_t i) {
+      const VertexTrack entry = vertices.tracks[i];
+      if (entry.vertex < 0 || !isUsed(entry.track)) return;
+      const float pt = math::min(tracks.fits[tracks.statuses[entry.track].fit()].pt(), cuts.saturation);
+      atomic::add(hardness[static_cast<std::uint32_t>(entry.vertex)],
+                  static_cast<atomic::Key64>(pt * pt * kUnitsPerGeV2) + 1);
+    });
+    std::uint32_t primary = kNone;
+    atomic::Key64 most = 0;
+    for (std::uint32_t vertex = 0; vertex < count; ++vertex) {
+      const atomic::Key64 own = hardness[vertex];
+      primary = own > most ? vertex : primary;
+      most = own > most ? own : most;
+    }
+    return primary;
+  }
+
   /// Makes a cluster of each track that is used, and returns their number.
   template <class Team>
   HS_DEVICE_INLINE std::uint32_t gather(const Team& team, const KernelContext& context) const {
-    if (vertices.size() == 0) return 0;
-    const float z = vertices.vertices[vertices.bySumPt2[vertices.size() - 1]].z;
+    const std::uint32_t primary = primaryVertex(team);
+    if (primary == kNone) return 0;
+    const float z = vertices.vertices[primary].z;
     const auto belongs = [&](std::uint32_t track) {
-      if (!tracks.passes(track, cuts.minHits, cuts.minPt)) return false;
-      const TrackFit& fit = tracks.fits[tracks.statuses[track].fit()];
-      return math::abs(fit.zip - z) <= cuts.maxDz && math::abs(fit.eta) <= cuts.maxAbsEta;
+      return isUsed(track) && math::abs(tracks.fits[tracks.statuses[track].fit()].zip - z) <= cuts.maxDz;
     };
     const auto keep = [&](std::uint32_t track, std::uint32_t rank) {
       if (rank >= room.size) return;

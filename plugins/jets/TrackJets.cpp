@@ -26,7 +26,9 @@ class TrackJets : public Module {
     const Room room = step.room(clustered_, 512);
     const Jets& jets = step.put(jets_, {step.list<Jet>(room.size)});
     const Ht& ht = step.put(ht_, {step.zeroed<float>(1)});
-    step.launch({}, FindJets{tracks, vertices, cuts_, room, step.allocate<FindJets::Cluster>(room.size), jets, ht});
+    const auto hardness = step.allocate<atomic::Key64>(vertices.vertices.capacity());
+    step.launch(
+        {}, FindJets{tracks, vertices, cuts_, room, hardness, step.allocate<FindJets::Cluster>(room.size), jets, ht});
   }
 
  private:

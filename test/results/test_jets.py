@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from result_files import read_tables, serial, settings
 
+from places import shared_data
+
 DEFAULTS = dict(minHits=4, minPt=1, saturation=100, maxAbsEta=2.5, maxDz=0.1, radius=0.4, minJetPt=5)
 # The second has more tracks than fit in shared memory, and the third more than the room at first.
 CUTS = [
@@ -11,7 +13,7 @@ CUTS = [
     dict(minHits=3, minPt=0.7, saturation=3, maxAbsEta=2, maxDz=4, radius=1, minJetPt=0),
     dict(minHits=3, minPt=0.1, maxAbsEta=9, maxDz=99, radius=0.2, minJetPt=2),
 ]
-JOBS = ["default", "best-physics"]
+JOBS = ["default", "best-physics", "general"]
 
 
 def rows_of(table, event):
@@ -54,15 +56,23 @@ def test_jets_are_those_of_the_definition(tmp_path, job, changes):
     for event in (1, 2):
         tracks, vertices, jets, ht = (rows_of(tables[name], event) for name in ("tracks", "vertices", "jets", "ht"))
         used = (tracks["quality"] == 2) & (tracks["n_hits"] >= cuts["minHits"]) & (tracks["pt"] >= cuts["minPt"])
-        used &= abs(tracks["zip"] - vertices["z"][np.argmax(vertices["sum_pt2"])]) <= cuts["maxDz"]
         used &= abs(tracks["eta"]) <= cuts["maxAbsEta"]
-        pt = np.minimum(tracks["pt"][used], cuts["saturation"])
-        expected = anti_kt(pt, tracks["eta"][used], tracks["phi"][used], cuts["radius"])
+        pt, assigned = np.minimum(tracks["pt"], cuts["saturation"]), used & (tracks["vertex"] >= 0)
+        primary = np.argmax(np.bincount(tracks["vertex"][assigned], pt[assigned] ** 2))
+        used &= abs(tracks["zip"] - vertices["z"][primary]) <= cuts["maxDz"]
+        expected = anti_kt(pt[used], tracks["eta"][used], tracks["phi"][used], cuts["radius"])
         expected = expected[expected[:, 0] >= cuts["minJetPt"]]
         found = np.array([jets[name] for name in ("pt", "eta", "phi", "n_tracks")]).T
         assert np.all(np.diff(jets["pt"]) <= 0)
         assert found[np.argsort(found[:, 1])] == pytest.approx(expected[np.argsort(expected[:, 1])], rel=1e-5, abs=1e-5)
         assert ht["ht"] == pytest.approx([expected[:, 0].sum()], rel=1e-5)
+
+
+def test_a_mismeasured_forward_track_does_not_choose_the_vertex(tmp_path):
+    hits = shared_data("trackml") / "event000021000-hits.csv.gz"
+    job = ("--detector", "trackml", "--hits", hits, *settings("jets.type=TrackJets"))
+    serial(*job, "--output", "r.h5", "--keep", "ht", cwd=tmp_path)
+    assert read_tables(tmp_path / "r.h5")["ht"]["ht"][0] > 100
 
 
 def test_an_event_without_a_vertex_has_no_jet_and_one_with_too_many_tracks_is_refused(tmp_path):

@@ -85,7 +85,7 @@ TEST_CASE("A trigger has the bytes of one core") { checkTrigger("serial", "defau
 
 TEST_CASE("A trigger has the bytes of one core on the GPU", "[gpu]") {
   if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
-  checkTrigger("cuda", GENERATE("default", "best-physics"), 20);
+  checkTrigger("cuda", GENERATE("default", "best-physics", "general"), 20);
 }
 
 /// Returns what the job printed.

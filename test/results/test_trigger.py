@@ -40,15 +40,17 @@ filters = ["ht", "busy"]
 filters = []
 prescale = 3
 """
-OUTPUTS = ("--output", "r.h5", "--csv", "csv", "--keep", "jets,ht", "--skim", "skim.bin.zst")
+OUTPUTS = ("--output", "r.h5", "--csv", "csv", "--keep", "jets,ht")
+SKIM = ("--skim", "skim.bin.zst")
 
 
 class Trigger:
     """The menu with its thresholds at the medians, its job, and what a job without paths says that it should decide."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, base=(), outputs=OUTPUTS + SKIM):
+        self.base, self.outputs = base, outputs
         jets = settings("jets.type=TrackJets")
-        serial("--maxEvents", EVENTS, *jets, "--output", "all.h5", "--keep", "jets,ht", cwd=folder)
+        serial(*base, "--maxEvents", EVENTS, *jets, "--output", "all.h5", "--keep", "jets,ht", cwd=folder)
         self.all = read_tables(folder / "all.h5")
         self.event, ht, vertices = self.all["events"]["event"], self.all["ht"]["ht"], self.all["events"]["vertices"]
         self.menu = folder / "menu.toml"
@@ -64,7 +66,8 @@ class Trigger:
 
     def run(self, folder, *flags, status=0):
         folder.mkdir(exist_ok=True)
-        return serial("--config", self.menu, "--maxEvents", EVENTS, *OUTPUTS, *flags, cwd=folder, status=status)
+        job = (*self.base, "--config", self.menu, "--maxEvents", EVENTS)
+        return serial(*job, *self.outputs, *flags, cwd=folder, status=status)
 
     def rows_of(self, chosen):
         return {
@@ -78,7 +81,19 @@ def trigger(tmp_path_factory):
     return Trigger(tmp_path_factory.mktemp("trigger"))
 
 
-def test_every_event_has_its_decisions_and_the_selected_ones_their_results(trigger):
+@pytest.fixture(scope="module", params=["standard", "general", "detector"])
+def any_trigger(request, tmp_path_factory):
+    if request.param == "standard":
+        return request.getfixturevalue("trigger")
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "general":
+        return Trigger(folder, ("--config", "general"))
+    tool("generate", "--detector", "odd", "--events", EVENTS, "--pileup", 5, "--noTruth", "--out", folder / "made")
+    return Trigger(folder, ("--detector", "odd", "--hits", folder / "made/hits.csv"), OUTPUTS)
+
+
+def test_every_event_has_its_decisions_and_the_selected_ones_their_results(any_trigger):
+    trigger = any_trigger
     tables = read_tables(trigger.folder / "r.h5")
     expected = {name: column.tolist() for name, column in (dict(event=trigger.event) | trigger.paths).items()}
     for decisions in (tables.pop("decisions"), read_csv(trigger.folder / "csv/decisions.csv")):
@@ -125,11 +140,12 @@ def test_any_path_selects_by_default_and_a_filter_on_none_rejects_as_ever(trigge
     assert np.array_equal(tables["events"]["event"], trigger.event[any_path & trigger.busy])
 
 
-def test_shards_ranges_and_a_dumped_job_give_the_same_bytes(trigger, tmp_path):
+def test_shards_ranges_and_a_dumped_job_give_the_same_bytes(any_trigger, tmp_path):
+    trigger = any_trigger
     for shard in range(3):
         trigger.run(tmp_path / str(shard), "--shard", f"{shard}/3")
     (tmp_path / "merged").mkdir()
-    for name in ("r.h5", "csv", "skim.bin.zst"):
+    for name in {"r.h5", "csv", "skim.bin.zst"}.intersection(trigger.outputs):
         tool("merge", "-o", tmp_path / "merged" / name, *(tmp_path / shard / name for shard in "201"))
     printed = trigger.run(tmp_path / "ranges", "--resume", "--rangeEvents", 3, "--numberOfThreads", 2)
     table = re.compile(r"Paths, of.*\(selected\).*?\n", re.DOTALL)
@@ -139,6 +155,14 @@ def test_shards_ranges_and_a_dumped_job_give_the_same_bytes(trigger, tmp_path):
     for path in (path for path in trigger.folder.rglob("*") if path.is_file()):
         for folder in ("merged", "ranges", "dumped"):
             assert (tmp_path / folder / path.relative_to(trigger.folder)).read_bytes() == path.read_bytes(), path
+
+
+def test_a_job_in_short_ranges_prints_its_status(trigger, tmp_path):
+    flags = ("--resume", "--rangeEvents", 1, "--maxEvents", 60, "--status", 0.1, "--json", "job.json")
+    printed = serial("--config", trigger.menu, *flags, "--checkpoint", "work", cwd=tmp_path)
+    statuses = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
+    assert statuses or json.loads((tmp_path / "job.json").read_text())["seconds"] < 0.2
+    assert all(status["paths"]["Third"] == status["events"] // 3 for status in statuses)
 
 
 def test_a_refused_event_is_taken_by_no_path(trigger, tmp_path):

@@ -1,6 +1,8 @@
 foreach(plugin source conditions raw-to-cluster rechit ntuplet general vertex refinement transfer validation output hdf5 hits-source)
   add_subdirectory(${plugin})
 endforeach()
+add_subdirectory(beam)
+add_subdirectory(dead-parts)
 add_subdirectory(filter)
 add_subdirectory(jets)
 add_subdirectory(fwtest)

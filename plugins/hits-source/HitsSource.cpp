@@ -46,7 +46,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
     const ESProduct<BeamSpot>* constant = beamSpot_.versions().constant();
     const auto beam = [this, fixed = constant != nullptr ? std::optional(constant->host())
                                                          : std::nullopt](std::uint64_t event) {
-      return (fixed ? *fixed : beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host()).position;
+      return fixed ? *fixed : beamSpot_.versions().at(std::max<std::uint64_t>(event, 1))->host();
     };
     const Geometry* geometry = geometry_ ? &geometry_->constant() : nullptr;
     const Detector* detector = detector_ ? &detector_->constant() : nullptr;
@@ -54,7 +54,8 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
       throw InputError("module '{}': the detector {} has other modules than Phase-1, so 'geometry' must be false",
                        label(), detector->name);
     }
-    input_ = std::make_unique<HitInput>(paths_, HitReader::Setup{geometry, beam, tolerance_},
+    const std::optional<BeamSpot> origin = origin_.empty() ? std::nullopt : std::optional(BeamSpot::read(origin_));
+    input_ = std::make_unique<HitInput>(paths_, HitReader::Setup{geometry, beam, tolerance_, origin},
                                         HitTable::Form{detector, asResults_}, maxHits_);
     if (!input_->pipe().empty() && !preload_) {
       pipe_ = std::make_unique<HitPipe>(*input_);
@@ -252,6 +253,7 @@ class HitsSource : public Source, public Divisible, public IdentifiesInput {
                                {"how far from its module's sensor, or else its layer, a hit may lie", "cm", 0, 1000});
   bool asResults_ =
       !hasPage_ || parameter("asResults", false, {"positions in text are as in results: in cm, from the beam spot"});
+  std::filesystem::path origin_ = inputFile("origin", "", {"the beam spot that the positions count from, if another"});
   std::uint32_t maxHits_ =
       parameter("maxHits", hasPage_ ? kMaxHits : 250'000U, {"an event with more hits is refused", "", 0, kMaxHits});
 

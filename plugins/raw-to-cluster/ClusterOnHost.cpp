@@ -38,6 +38,18 @@ class PixelForest {
     findParents(first);
   }
 
+  /// Takes the charge from all but the first word of each pixel, among those of one module from `first` on.
+  void silenceRepeats(std::uint32_t first, Digi* digis) {
+    std::int32_t* map = origin();
+    // The map has the last word of each pixel. Going backwards, it comes to have the first.
+    for (std::uint32_t i = size_; i-- > first;) {
+      const auto later = static_cast<std::uint32_t>(map[cells_[i]] - firstMark_);
+      if (later == i) continue;
+      digis[positions_[later]].charge = 0;
+      map[cells_[i]] = firstMark_ + static_cast<std::int32_t>(i);
+    }
+  }
+
   /// The root of each pixel's tree.
   HWY_INLINE const std::int32_t* roots() {
     const Ints d;
@@ -189,7 +201,9 @@ class Clusterer {
     for (unsigned module = 0; module < kModules; ++module) {
       if (!runs.has(module)) continue;
       ++counts.modules;
+      const std::uint32_t first = forest_.size();
       forest_.add(runs, module, kernel.unpacking.digis.digis.data());
+      if (kernel.unpacking.unpacker.countOnce) forest_.silenceRepeats(first, kernel.unpacking.digis.digis.data());
       if (forest_.size() >= kPixelsAtOnce) counts.clusters = harvest(kernel, counts.clusters);
     }
     if (forest_.size() != 0) counts.clusters = harvest(kernel, counts.clusters);

@@ -138,6 +138,14 @@ struct UnitWork {
     team.forEach(size(), [&](std::uint32_t i) {
       if (const std::uint32_t key = pixels[i].key; key != 0) neighbours.insert(i, key);
     });
+    if (kernel.unpacking.unpacker.countOnce) {
+      team.forEachInStep(size(), [&](std::uint32_t i, bool active) {
+        const std::uint32_t key = active ? pixels[i].key : 0;
+        if (neighbours.firstWord(key) == i || key == 0) return;
+        charges[i] = 0;
+        kernel.unpacking.digis.digis[unit.begin + i].charge = 0;
+      });
+    }
     team.forEachInStep(size(), [&](std::uint32_t i, bool active) { neighbours.join(i, active ? pixels[i].key : 0); });
     const std::uint32_t clusters = team.select(
         size(), [&](std::uint32_t i) { return (pixels[i].key != 0) & (parents[i] == i); },

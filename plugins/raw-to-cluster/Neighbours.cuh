@@ -1,7 +1,7 @@
 #pragma once
 
 // Two ways for a block to join the touching pixels of a unit. Each has clear(), then insert() for every pixel, then
-// join() in whole warps, with barriers between. Kernel is FindClusters or its Alone.
+// firstWord() and join() in whole warps, with barriers between. Kernel is FindClusters or its Alone.
 
 #include <bit>
 
@@ -51,6 +51,15 @@ class ColumnChains {
 
   HS_DEVICE_INLINE void insert(std::uint32_t i, std::uint32_t key) const {
     pixels_[i].link = atomicExch(&heads_[column(key) % kHeads], nameOf(key) + i * sizeof(Pixel));
+  }
+
+  /// The lowest word with this pixel. It means nothing for the key 0.
+  HS_DEVICE_INLINE std::uint32_t firstWord(std::uint32_t key) const {
+    std::uint32_t lowest = ~0U;
+    for (std::uint32_t link = key != 0 ? heads_[column(key) % kHeads] : kEnd; link != kEnd; link = at(link).link) {
+      lowest = min(lowest, link - nameOf(key));
+    }
+    return indexOf(lowest);
   }
 
   HS_DEVICE_INLINE void join(std::uint32_t i, std::uint32_t key) const {
@@ -129,9 +138,13 @@ class PixelTable {
     for (std::uint32_t place = home(key);; place = next(place)) {
       const std::uint32_t other = atomicCAS(&table_[place], kNoWord, i);
       if (other == kNoWord) return;
-      if (pixels_[other].key == key) return atomic::unite(parents_, i, other);
+      if (pixels_[other].key != key) continue;
+      atomicMin(&table_[place], i);
+      return atomic::unite(parents_, i, other);
     }
   }
+
+  HS_DEVICE_INLINE std::uint32_t firstWord(std::uint32_t key) const { return find(key, key != 0); }
 
   /// A diagonal neighbour matters only if no direct neighbour already leads to it.
   HS_DEVICE_INLINE void join(std::uint32_t i, std::uint32_t key) const {

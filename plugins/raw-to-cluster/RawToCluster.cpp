@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "Kernels.h"
+#include "Triggers.h"
 #include "UnpackingTables.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/phase1/Fragment.h"
@@ -35,8 +36,11 @@ class RawToCluster : public Module {
     });
     FragmentErrors errors;
     std::size_t bytes = 0;
+    const std::optional<std::uint32_t> trigger = checkTriggers_ ? commonTrigger(fragments) : std::nullopt;
     for (const unsigned fedId : fedIds_) {
       auto& fragment = fragments[fedId - kFirstFed];
+      if (trigger && triggerOf(fragment).value_or(*trigger) != *trigger)
+        errors.push_back({fedId, ErrorType::EventNumberMismatch});
       fragment = payloadOf(fedId, fragment, errors);
       bytes += fragment.size();
     }
@@ -138,7 +142,13 @@ class RawToCluster : public Module {
        parameter("offset", kOuterChargeScale.offset, {"calibration offset elsewhere", "e", -1e5, 1e5}),
        parameter("lowestPixelCharge", 100, {"a lower charge is raised to this", "e", 0, 65535}),
        parameter("layer1ClusterThreshold", 2000U, {"a cluster in barrel layer 1 must exceed this", "e", 0, 1e9}),
-       parameter("clusterThreshold", 4000U, {"a cluster elsewhere must exceed this", "e", 0, 1e9})}};
+       parameter("clusterThreshold", 4000U, {"a cluster elsewhere must exceed this", "e", 0, 1e9}),
+       parameter("saturate", false, {"a pixel's charge stops at 65,535 e, rather than wraps round"}) ? UINT16_MAX
+                                                                                                     : INT32_MAX},
+      parameter("recordFillers", true, {"gap and dummy words count as errors"}),
+      parameter("countOnce", false, {"only the first word of a repeated pixel has a charge"})};
+  bool checkTriggers_ =
+      parameter("checkTriggers", false, {"a fragment with another trigger number than most is an error"});
   std::uint32_t maxWords_ =
       parameter("maxWords", 4'000'000U, {"an event with more payload words is refused", "", 0, kWordCeiling});
   Capacity errors_ = capacity("unpacking errors", "maxErrors", 4'000'000, kWordCeiling);

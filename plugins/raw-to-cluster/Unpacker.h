@@ -47,13 +47,14 @@ struct Calibration {
   /// A cluster's charge must exceed this.
   std::uint32_t layer1Threshold;
   std::uint32_t otherThreshold;
+  /// Unless this fits in 16 bits, a charge wraps round, as in CMS.
+  std::int32_t highestCharge;
 
   HS_INLINE std::uint16_t charge(unsigned module, unsigned adc, float gain, float pedestal) const {
     const float units = static_cast<float>(adc) * gain - pedestal * gain;
     const bool layer1 = module < kLayer1Modules;
     const float electrons = units * (layer1 ? layer1PerUnit : otherPerUnit) + (layer1 ? layer1Offset : otherOffset);
-    // It wraps round rather than saturates, as in CMS.
-    return static_cast<std::uint16_t>(math::max(lowestCharge, math::truncate(electrons)));
+    return static_cast<std::uint16_t>(math::min(highestCharge, math::max(lowestCharge, math::truncate(electrons))));
   }
 
   HS_INLINE bool keeps(unsigned module, std::uint32_t clusterCharge) const {
@@ -74,6 +75,9 @@ struct Unpacker {
   std::uint32_t rowReciprocal;
   Calibration calibration;
   bool recordErrors;
+  bool recordFillers;
+  /// Whether only the first word of a pixel keeps its charge.
+  bool countOnce;
 
   template <class F>
   void visit(F&& f) {
@@ -115,7 +119,9 @@ struct Unpacker {
 
   /// For a word that has no pixel: whether that is an error, and which. Empty and masked words are none.
   HS_INLINE bool diagnose(PayloadWord word, unsigned fedIndex, std::uint32_t position, WordError& error) const {
-    if (word.bits == 0 || !recordErrors) return false;
+    const auto code = static_cast<ErrorType>(word.roc());
+    const bool isFiller = code == ErrorType::GapWord || code == ErrorType::DummyWord;
+    if (word.bits == 0 || !recordErrors || (isFiller && !recordFillers)) return false;
     error = {position, word.bits, WordError::kNoDetector, static_cast<std::uint16_t>(kFirstFed + fedIndex), {}};
     if (word.roc() >= PayloadWord::kFirstErrorCode) {
       describeErrorWord(word, fedIndex, error);
@@ -132,17 +138,10 @@ struct Unpacker {
 
  private:
   HS_INLINE void describeErrorWord(PayloadWord word, unsigned fedIndex, WordError& error) const {
-    constexpr unsigned kTimeoutLinks = 36;
     error.type = static_cast<ErrorType>(word.roc());
     if (error.type >= ErrorType::GapWord && error.type <= ErrorType::FifoNearlyFull) return;
     if (error.type == ErrorType::TbmTrailer && (word.bits >> 8 & 15) == 1) error.type = ErrorType::Overflow;
-    unsigned link = word.link();
-    if (error.type == ErrorType::Timeout) {
-      const unsigned block = word.bits >> 8 & 7;
-      link = 9 * (block / 2) + 4 * (block % 2);
-      for (unsigned bit = 0; bit < 5; ++bit) link += (bit + 1) * (word.bits >> bit & 1);
-      if (link > kTimeoutLinks) return;
-    }
+    const unsigned link = word.link();
     if (link - 1 < kLinksPerFed) error.detectorId = detectorIds[channelIndex(fedIndex, link, 1)];
   }
 };

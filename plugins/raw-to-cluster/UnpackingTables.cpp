@@ -58,7 +58,9 @@ Unpacker UnpackingTables::view() const {
           (kRows + rows - 1) / rows,
           ((1U << Unpacker::kReciprocalBits) + rows - 1) / rows,
           settings_.calibration,
-          settings_.recordErrors};
+          settings_.recordErrors,
+          settings_.recordFillers,
+          settings_.countOnce};
 }
 
 }  // namespace hitstream::pixel

@@ -13,6 +13,8 @@ struct UnpackingSettings {
   bool skipBadRocs;
   bool recordErrors;
   Calibration calibration;
+  bool recordFillers;
+  bool countOnce;
 };
 
 /// The conditions of unpacking, rearranged so that a word costs two look-ups.

@@ -17,6 +17,8 @@ struct MakeHits {
   Clusters clusters;
   Geometry::View geometry;
   Vector3 beam;
+  float beamSlopeX;
+  float beamSlopeY;
   Hits hits;
 
   struct Hit {
@@ -35,10 +37,10 @@ struct MakeHits {
   HS_INLINE Hit hitOf(Extent rows, Extent columns, const ModuleGeometry& module) const {
     const Measurement x = measure<RowAxis>(rows, module.x, module, kEdgeErrorX);
     const Measurement y = measure<ColumnAxis>(columns, module.y, module, kEdgeErrorY);
-    const HitPosition position =
-        hitPosition(((x.position * module.axisX.x + y.position * module.axisY.x) + module.centre.x) - beam.x,
-                    ((x.position * module.axisX.y + y.position * module.axisY.y) + module.centre.y) - beam.y,
-                    ((x.position * module.axisX.z + y.position * module.axisY.z) + module.centre.z) - beam.z);
+    const float z = ((x.position * module.axisX.z + y.position * module.axisY.z) + module.centre.z) - beam.z;
+    const HitPosition position = hitPosition(
+        ((x.position * module.axisX.x + y.position * module.axisY.x) + module.centre.x) - (beam.x + beamSlopeX * z),
+        ((x.position * module.axisX.y + y.position * module.axisY.y) + module.centre.y) - (beam.y + beamSlopeY * z), z);
     return {x, y, position};
   }
 

@@ -21,8 +21,9 @@ struct RecHits : Module {
     const Hits& out = step.put(
         hits, {positions, step.column<HitShape>(in.clusters), step.column<HitLocal>(in.clusters),
                step.column<std::uint32_t>(in.clusters), step.allocate<std::uint32_t>(kLayers + 1), positions.data()});
+    const BeamSpot& beam = step.host(beamSpot);
     step.launch({MakeHits::kBlocks * scale.forWork(in.clusters.capacity())},
-                MakeHits{in, step.get(geometry), step.host(beamSpot).position, out});
+                MakeHits{in, step.get(geometry), beam.position, beam.slopeX, beam.slopeY, out});
   }
 };
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
+#include "hitstream/phase1/CablingMap.h"
+#include "hitstream/phase1/FedList.h"
 #include "hitstream/phase1/Geometry.h"
 #include "hitstream/phase1/Page.h"
 #include "hitstream/results/Tables.h"
@@ -36,6 +39,7 @@ Setting namesOf(const std::vector<std::string>& files) {
 /// In the order in which the modules run. A failed validation ends the job: the tables are still written, to show why,
 /// but the later files are not.
 std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
+  constexpr std::int64_t kTracksForBeamSpot = 1024;
   const bool works = !flags.empty;
   const bool hasOutput = !flags.output.empty();
   const bool hasSkim = !flags.skim.empty();
@@ -91,6 +95,12 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
       {hasSkim && flags.overwrite, "--overwrite", "skim", "SkimOutput", {{"overwrite", true}}},
       {works && flags.validation, "--validation", "validation", "CountValidator"},
       {works && flags.histogram, "--histogram", "histograms", "Histograms", {}, {{"file", histograms}}},
+      {!flags.writeBeamSpot.empty(),
+       "--writeBeamSpot",
+       "beam",
+       "BeamFit",
+       {{"file", flags.writeBeamSpot}},
+       {{"tracks", kTracksForBeamSpot}}},
       {!flags.writeExpected.empty(),
        "--writeExpected",
        "expected",
@@ -101,46 +111,56 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
 
 constexpr const char* kDetectorLabel = "detector";
 
-std::string textOf(const job::Edit::Value& given, const std::string& name) {
-  return given.text ? *given.text : given.value.as<std::string>(name);
-}
-
-/// The page that the job's edits name, if it has a detector.
-std::optional<std::string> pageOf(const job::Description& job) {
-  if (!hasDetector(job)) return std::nullopt;
-  std::string name = pixel::kPhase1Page;
-  for (const job::Edit& edit : job.edits) {
-    const auto given = edit.parameters.find("name");
-    if (edit.label != kDetectorLabel || given == edit.parameters.end()) continue;
-    name = textOf(given->second, "name");
+/// The last value that the job's edits give a parameter of this module, or of any if `label` is empty.
+std::optional<std::string> givenIn(const job::Description& job, const std::string& label, const std::string& name) {
+  for (const job::Edit& edit : std::views::reverse(job.edits)) {
+    const auto given = edit.parameters.find(name);
+    if (given == edit.parameters.end() || (!label.empty() && edit.label != label)) continue;
+    return given->second.text ? *given->second.text : given->second.value.as<std::string>(name);
   }
-  return name;
+  return std::nullopt;
 }
 
 /// The data directory that the job names, if any.
 std::string dataOf(const job::Description& job) {
-  std::string data = job.data;
-  for (const job::Edit& edit : job.edits) {
-    const auto given = edit.parameters.find("data");
-    if (data.empty() && given != edit.parameters.end()) data = textOf(given->second, "data");
+  return job.data.empty() ? givenIn(job, "", "data").value_or("") : job.data;
+}
+
+/// Phase-1 hits count from the beam spot of the data directory, also in a job that is given another.
+void keepOriginOfHits(job::Description& job) {
+  if (givenIn(job, "beamSpot", "file").value_or("").empty()) return;
+  const std::filesystem::path data = dataOf(job).empty() ? std::string(job.dataDirectory()) : dataOf(job);
+  for (job::Edit& edit : job.edits) {
+    if (edit.type == "HitsSource") edit.defaults.emplace("origin", (data / pixel::BeamSpot::kFileName).string());
   }
-  return data;
 }
 
 /// Makes the source read the hits of a page. The data directory then gives only what suits that.
 void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase1) {
   const std::filesystem::path data = dataOf(job);
+  const auto holds = [&](const char* file) { return !data.empty() && exists(data / file); };
   const bool geometry = isPhase1 && (!data.empty() || page == pixel::kPhase1Page);
   // The beam spot of Phase-1 data says nothing of another detector.
-  const bool beamOfPage = !geometry && (data.empty() || exists(data / pixel::Geometry::kFileName));
+  const bool beamOfPage = !geometry && (data.empty() || holds(pixel::Geometry::kFileName));
+  const bool listsDead = !givenIn(job, "cabling", "deadModules").value_or("").empty();
+  if (listsDead && !geometry) throw InputError("cabling.deadModules needs Phase-1, and the detector is {}", page);
+  const bool cabling =
+      listsDead || (geometry && holds(pixel::CablingMap::kFileName) && holds(pixel::FedList::kFileName));
+  if (geometry) keepOriginOfHits(job);
+
+  std::vector<job::Edit> kept;
   for (job::Edit& edit : job.edits) {
     if (edit.type == "HitsSource") {
       edit.type = "DetectorHitsSource";
       edit.defaults.emplace("geometry", geometry);
     }
     if (edit.type == "GeometryFile" && !geometry) edit.enabled = false;
+    if (edit.type == "DeadParts" && !cabling) edit.type = "NoDeadParts";
     if (edit.type == "BeamSpotFile" && beamOfPage) edit.type = "BeamOfPage";
+    if (cabling && (edit.type == "CablingFile" || edit.type == "FedListFile"))
+      kept.push_back({.label = edit.label, .enabled = true});
   }
+  job.edits.insert(job.edits.end(), kept.begin(), kept.end());
 }
 
 /// Puts a source of hits in place of any of raw data from the start, so that its parameters can be set, and leaves out
@@ -181,12 +201,17 @@ void chooseDetector(const std::string& name, job::Description& job) {
 
 void editJobByFlags(Options& options) {
   job::Description& job = options.job;
-  const std::optional<std::string> page = pageOf(job);
+  std::optional<std::string> page;
+  if (hasDetector(job)) page = givenIn(job, kDetectorLabel, "name").value_or(pixel::kPhase1Page);
   const bool isPhase1 = !page || pixel::hasPhase1Modules(pixel::Detector::read(pixel::Detector::locate(*page)));
   if (!options.flags.hits.empty()) {
     job = job.spelledOut();
     startFromHits(job.edits);
-    if (page) readHitsOfPage(job, *page, isPhase1);
+    if (page) {
+      readHitsOfPage(job, *page, isPhase1);
+    } else {
+      keepOriginOfHits(job);
+    }
   } else if (!isPhase1 && job.fromStandard &&
              std::ranges::count(job.edits, "DetectorHitsSource", &job::Edit::type) == 0) {
     throw InputError("the detector {} needs --hits, since raw data are those of Phase-1", *page);

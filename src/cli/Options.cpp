@@ -221,6 +221,8 @@ void declareResults(CLI::App& group, Options& options) {
           "Write the raw data of the selected events; with zstd if it ends in .zst");
   group.add_flag("--overwrite", options.flags.overwrite, "Let --output and --skim replace a file");
   addText(group, "--csv", options.flags.csv, "DIR", "Write events.csv, hits.csv, tracks.csv and vertices.csv");
+  addText(group, "--writeBeamSpot", options.flags.writeBeamSpot, "FILE",
+          "Fit the beam, and write it as a beamspot.bin");
   addText(group, "--writeExpected", options.flags.writeExpected, "DIR",
           "Write the expected counts that --validation reads");
 }
@@ -341,8 +343,9 @@ void complete(Options& options, const char* invokedAs) {
   if (options.length.events && options.length.minutes)
     throw InputError("--maxEvents and --runForMinutes exclude each other");
   completeEvents(options);
-  if (options.flags.empty && !(options.flags.csv.empty() && options.flags.writeExpected.empty() &&
-                               options.flags.output.empty() && options.flags.skim.empty())) {
+  if (options.flags.empty &&
+      !(options.flags.csv.empty() && options.flags.writeExpected.empty() && options.flags.writeBeamSpot.empty() &&
+        options.flags.output.empty() && options.flags.skim.empty())) {
     throw InputError("--empty leaves no results to write");
   }
   if (!options.settings.json.empty() && options.settings.json == options.settings.trace)

@@ -37,6 +37,7 @@ struct Flags {
   bool empty = false;
   bool stats = false;
   std::string csv;
+  std::string writeBeamSpot;
   std::string writeExpected;
   std::string output;
   std::set<std::string> keep;

@@ -45,8 +45,8 @@ void checkRange(const std::string& name, const Setting& setting, const About& ab
   } else if (setting.getIf<bool>() == nullptr) {
     const auto value = setting.as<double>(name);
     if (value >= about.min && value <= about.max) return;
-    throw SettingError(
-        name, fmt::format("the parameter '{}' is {}, but must be from {} to {}", name, value, about.min, about.max));
+    throw SettingError(name, fmt::format("the parameter '{}' is {}, but must be from {} to {}{}{}", name, value,
+                                         about.min, about.max, about.unit.empty() ? "" : " ", about.unit));
   }
 }
 

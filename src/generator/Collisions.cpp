@@ -51,7 +51,8 @@ class Collision {
     const double y = random.gaussian(beam.widthY);
     const double z = random.gaussian(error.length.value_or(beam.sigmaZ));
     const Vector centre = widen(beam.position) + Vector{error.shift[0], error.shift[1], error.shift[2]};
-    event.vertices.push_back(centre + Vector{x + error.tilt[0] * z, y + error.tilt[1] * z, z});
+    event.vertices.push_back(centre +
+                             Vector{x + (beam.slopeX + error.tilt[0]) * z, y + (beam.slopeY + error.tilt[1]) * z, z});
   }
 
   void addSoftParticles(double activity) {

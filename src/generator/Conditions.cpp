@@ -123,14 +123,6 @@ std::string gainFile(const pixel::Gains& gains) {
   return writer.take();
 }
 
-std::string beamSpotFile(const pixel::BeamSpot& spot) {
-  constexpr std::size_t kOpticsBytes = 5 * sizeof(float);
-  ByteWriter writer;
-  writer.write(spot);
-  writer.pad(kOpticsBytes);
-  return writer.take();
-}
-
 void save(const std::filesystem::path& path, const std::string& bytes) {
   OutputFile file(path);
   file.write(bytes);
@@ -152,7 +144,7 @@ void Conditions::write(const std::filesystem::path& directory) const {
   save(directory / pixel::CablingMap::kFileName, cablingFile(cabling));
   save(directory / pixel::FedList::kFileName, fedFile(feds));
   save(directory / pixel::Gains::kFileName, gainFile(gains));
-  save(directory / pixel::BeamSpot::kFileName, beamSpotFile(beamSpot));
+  save(directory / pixel::BeamSpot::kFileName, beamSpot.bytes());
 }
 
 unsigned Conditions::layerOf(unsigned module) const {

@@ -67,7 +67,7 @@ struct PayloadWord {
   }
 };
 
-/// What can be wrong in raw data. The numbers up to 40 are those of CMS.
+/// What can be wrong in raw data. The numbers up to 40 are those of CMS, but for 38.
 enum class ErrorType : std::uint8_t {
   InvalidRoc = 25,
   GapWord = 26,

@@ -154,17 +154,26 @@ std::vector<HitLabels::Column> HitReader::labelsOf(const Gathering& event) const
   return labels;
 }
 
-float HitReader::length(HitTable::Column column, float fallback, float origin) const {
+float HitReader::length(HitTable::Column column, float fallback, double origin) const {
   constexpr double kLargest = std::numeric_limits<float>::max();
   if (std::isnan(row_.values[column])) return fallback;
   return static_cast<float>(std::clamp(row_.values[column] * unit_ - origin, -kLargest, kLargest)) + 0.F;
 }
 
-HitsFile::Hit HitReader::makeHit(Vector3 beam, std::uint32_t layer) const {
+HitPosition HitReader::positionFrom(const BeamSpot& beam) const {
+  const bool fromBeam = table_->form().asResults || setup_.geometry != nullptr;
+  const BeamSpot origin = fromBeam ? setup_.origin.value_or(beam) : BeamSpot{};
+  const float shift = beam.position.z - origin.position.z;
+  const float z = length(HitTable::Z, 0, shift);
+  const Vector3 from = origin.centreAt(z + shift);
+  const Vector3 to = beam.centreAt(z);
+  return hitPosition(length(HitTable::X, 0, double{to.x} - from.x), length(HitTable::Y, 0, double{to.y} - from.y), z);
+}
+
+HitsFile::Hit HitReader::makeHit(const BeamSpot& spot, std::uint32_t layer) const {
   using Table = HitTable;
-  const Vector3 origin = table_->form().asResults || setup_.geometry != nullptr ? Vector3{} : beam;
-  const HitPosition position =
-      hitPosition(length(Table::X, 0, origin.x), length(Table::Y, 0, origin.y), length(Table::Z, 0, origin.z));
+  const HitPosition position = positionFrom(spot);
+  const Vector3 beam = spot.centreAt(position.z);
   const auto index = valueOr<std::uint16_t>(row_, Table::Module, 0);
   // What holds unless the table gives it, with errors in place of variances.
   HitLocal usual{};
@@ -233,6 +242,7 @@ float HitReader::variance(HitTable::Column column, float error) const {
 
 std::int16_t HitReader::azimuth(const HitPosition& position) const {
   const std::int16_t computed = integerAzimuth(position.x, position.y);
+  if (setup_.origin) return computed;
   const std::int16_t given = valueOr(row_, HitTable::Azimuth, computed);
   if (std::abs(static_cast<std::int16_t>(given - computed)) > kAzimuthTolerance) {
     fail(fmt::format("iphi is {}, but x and y give {}; correct it, or leave the column out", given, computed));

@@ -29,9 +29,11 @@ class HitReader {
   struct Setup {
     /// It may be null if the table's form has a detector. With it, positions count from the beam spot.
     const Geometry* geometry;
-    std::function<Vector3(std::uint64_t)> beam;
+    std::function<BeamSpot(std::uint64_t)> beam;
     /// How far from its module's sensor, or else from its layer, a hit may be, in cm.
     float tolerance;
+    /// For positions that count from a beam spot: that one, if it is another.
+    std::optional<BeamSpot> origin{};
   };
 
   struct Row {
@@ -56,7 +58,7 @@ class HitReader {
     std::vector<Row> rows;
     /// HitTable::Row::passed, row by row.
     std::vector<long double> passed;
-    Vector3 beam{};
+    BeamSpot beam{};
     std::string run;
   };
 
@@ -94,10 +96,11 @@ class HitReader {
  private:
   /// Nothing if the detector does not list it.
   std::optional<std::uint32_t> findLayer() const;
-  HitsFile::Hit makeHit(Vector3 beam, std::uint32_t layer) const;
+  HitsFile::Hit makeHit(const BeamSpot& spot, std::uint32_t layer) const;
+  HitPosition positionFrom(const BeamSpot& beam) const;
   void checkOnLayer(const HitPosition& position, Vector3 beam, std::uint32_t index) const;
   /// In cm, less `origin`.
-  float length(HitTable::Column column, float fallback, float origin = 0) const;
+  float length(HitTable::Column column, float fallback, double origin = 0) const;
   std::vector<HitLabels::Column> labelsOf(const Gathering& event) const;
   Vector3 onModule(const HitPosition& position, Vector3 beam, unsigned index) const;
   float variance(HitTable::Column column, float error) const;

@@ -7,8 +7,9 @@
 namespace hitstream::pixel {
 
 HitsFile HitsFile::parse(const std::string& name, std::span<const std::byte> bytes, const Detector& detector) {
+  const auto beam = [&](std::uint64_t event) { return BeamSpot{detector.beam(event), 0, 0, 0}; };
   HitReader reader(HitTable::ofText(name, gunzipped(bytesOf(bytes)), {}),
-                   {&detector.geometry, detector.beam, detector.tolerance}, std::numeric_limits<std::size_t>::max());
+                   {&detector.geometry, beam, detector.tolerance}, std::numeric_limits<std::size_t>::max());
   while (reader.read()) {
   }
   HitsFile file{{}, reader.table().ignoredColumns()};

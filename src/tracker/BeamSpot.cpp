@@ -9,8 +9,13 @@
 
 namespace hitstream::pixel {
 
+constexpr std::size_t kOpticsBytes = 3 * sizeof(float);
+
+std::string BeamSpot::bytes() const {
+  return std::string(reinterpret_cast<const char*>(this), sizeof(BeamSpot)) + std::string(kOpticsBytes, '\0');
+}
+
 BeamSpot BeamSpot::read(const std::filesystem::path& path) {
-  constexpr std::size_t kOpticsBytes = 5 * sizeof(float);
   // In cm. The limit keeps the squares of the hits' coordinates finite.
   constexpr float kFarthest = 1e4F;
   const auto bytes = readFile(path);

@@ -138,12 +138,17 @@ class PageReader {
   }
 
   void readBeam(const toml::table& table) {
-    onlyKeys(table, "'beam'", {"position", "width", "length"});
+    onlyKeys(table, "'beam'", {"position", "width", "length", "slopes"});
     BeamSpot& beam = detector_.beam;
     beam = {.position = {0, 0, 0}, .sigmaZ = 5, .widthX = 0.0015F, .widthY = 0.0015F};
     if (const toml::node* node = table.get("position")) {
       const toml::array& at = tuple(*node, 3, "the beam's 'position' must be [x, y, z]");
       beam.position = {length(at[0], "position"), length(at[1], "position"), length(at[2], "position")};
+    }
+    if (const toml::node* node = table.get("slopes")) {
+      const toml::array& slopes = tuple(*node, 2, "the beam's 'slopes' must be [dx/dz, dy/dz]");
+      beam.slopeX = number(slopes[0], "slopes", -BeamSpot::kSteepest, BeamSpot::kSteepest);
+      beam.slopeY = number(slopes[1], "slopes", -BeamSpot::kSteepest, BeamSpot::kSteepest);
     }
     if (const toml::node* node = table.get("width")) beam.widthX = beam.widthY = length(*node, "width", 0);
     if (const toml::node* node = table.get("length")) beam.sigmaZ = length(*node, "length", 0);

@@ -96,6 +96,8 @@ struct Tracks {
   /// Of this numbering of tracks, and of the hits that they refer to; see Lineage.h.
   const void* id = nullptr;
   const void* hitsId = nullptr;
+  /// A longer track was fitted on this many of its hits.
+  std::uint32_t mostFitHits = 4;
 
   HS_INLINE std::uint32_t size() const { return ntuplets.size(); }
   HS_INLINE std::uint32_t capacity() const { return ntuplets.capacity(); }

@@ -11,7 +11,7 @@ using namespace pixel;
 
 static void readHits(const Detector& detector, std::string_view text) {
   HitReader reader(HitTable::ofText("hits.csv", bytesOf(std::as_bytes(std::span(text))), {&detector, false, 1}),
-                   {nullptr, [&](std::uint64_t) { return detector.beam.position; }, 1000}, kMaxHits);
+                   {nullptr, [&](std::uint64_t) { return detector.beam; }, 1000}, kMaxHits);
   while (reader.read()) {
   }
   while (!reader.events().empty()) {

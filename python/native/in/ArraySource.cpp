@@ -132,7 +132,7 @@ class ArraySource : public Source {
                Arrived<Span<std::uint64_t>> labels) const {
     const GivenHits::Event& event = given().events[step.event().entry];
     const HitTally tally = (*tallies)[0];
-    if (tally.faults != 0) explain(event, step.host(beamSpot_).position);
+    if (tally.faults != 0) explain(event, step.host(beamSpot_));
     const std::size_t size = event.rows - tally.leftOut;
     if (size > maxHits_) throw EventRefused("it has {} hits, more than the {} that 'maxHits' allows", size, maxHits_);
     given().note(step.event().entry, tally.leftOut, table_->hasIds() ? 0 : tally.repeated);
@@ -177,7 +177,7 @@ class ArraySource : public Source {
             .tally = step.zeroed<HitTally>(1)};
   }
 
-  [[noreturn]] void explain(const GivenHits::Event& event, pixel::Vector3 beam) const {
+  [[noreturn]] void explain(const GivenHits::Event& event, const pixel::BeamSpot& beam) const {
     auto table = std::make_unique<ArrayTable>(given(), form_);
     table->turnTo(given(), event);
     const pixel::HitReader::Setup setup{geometry_ ? &geometry_->constant() : nullptr,

@@ -52,11 +52,6 @@ class Unpacker {
 
   void addErrorWord(unsigned link, unsigned code) {
     if (code >= 26 && code <= 28) link = 0;
-    if (code == 29) {
-      link = 9 * (bits(word_, 10, 8) / 2) + 4 * (bits(word_, 10, 8) % 2);
-      for (unsigned j = 0; j <= 4; ++j) link += (j + 1) * bits(word_, j, j);
-      if (link > 36) link = 0;
-    }
     const bool named = link >= 1 && link <= 48 && channelOf(link, 1).connected();
     record(static_cast<ErrorType>(code == 30 && bits(word_, 11, 8) == 1 ? 40 : code),
            named ? channelOf(link, 1).detectorId : WordError::kNoDetector);
@@ -216,7 +211,7 @@ Hit hitOf(const Detector& detector, const Cluster& c) {
   const Coordinate u = measure(kRowAxis, {c.firstRow, c.lastRow, c.firstRowCharge, c.lastRowCharge}, module.x, module);
   const Coordinate v =
       measure(kColumnAxis, {c.firstColumn, c.lastColumn, c.firstColumnCharge, c.lastColumnCharge}, module.y, module);
-  const auto global = [&](float Vector3::* axis) {
+  const auto global = [&](float Vector3::*axis) {
     return ((u.position * module.axisX.*axis + v.position * module.axisY.*axis) + module.centre.*axis) -
            detector.beamSpot.position.*axis;
   };

@@ -1,0 +1,50 @@
+#pragma once
+
+// A track from the point (x, y) has tip = x sin(phi) - y cos(phi), so the beam's line is a linear fit. Lengths are in
+// cm, from the beam that the job was told of.
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "SampleTracks.h"
+#include "hitstream/tracker/BeamSpot.h"
+
+namespace hitstream::pixel {
+
+struct Estimate {
+  double value;
+  double error;
+};
+
+struct FittedBeam {
+  /// The mean of those that the job was told of.
+  BeamSpot told;
+  /// From that.
+  Estimate x, y, z, slopeX, slopeY;
+  Estimate length;
+  std::uint64_t tracks;
+
+  /// Its widths are those that were told.
+  BeamSpot spot() const;
+};
+
+/// The sums of that fit. They are in fixed point, so that their order does not matter.
+class BeamSums {
+ public:
+  /// Adds the tracks of one event that agree on a line, unless they are few.
+  void add(std::span<const BeamTrack> sample, const BeamSpot& told);
+  void operator+=(const BeamSums& other);
+
+  /// Nothing without tracks.
+  std::optional<FittedBeam> fit() const;
+
+ private:
+  __extension__ using FixedPoint = __int128;
+  static constexpr std::size_t kSums = 34;
+
+  std::array<FixedPoint, kSums> sums_{};
+};
+
+}  // namespace hitstream::pixel

@@ -1,0 +1,1 @@
+hitstream_plugin(dead-parts SOURCES DeadParts.cpp DeadTables.cpp CUDA_SOURCES MarkStuckLinks.cu)

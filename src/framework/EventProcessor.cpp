@@ -125,6 +125,7 @@ class EventProcessor::Engine {
   bool deactivate(Runner& runner);
   void fail(const std::exception_ptr& error);
   void supervise();
+  void settleMemory();
   [[noreturn]] void throwFailure();
 
   ProcessorOptions options_;
@@ -170,11 +171,23 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   result.cpuSeconds = processCpuSeconds() - cpuStart;
   if (failure_) throwFailure();
+  if (length.warmUp) settleMemory();
   for (Runner& runner : runners_) result.tally += runner.slot->takeTally();
   if (!length.warmUp) earlier_ += result.tally;
   result.interrupted = feed_->cutShort();
   if (!division_) end_ = {length.warmUp ? 0 : result.tally.events, result.interrupted};
   return result;
+}
+
+void EventProcessor::Engine::settleMemory() {
+  if (std::ranges::any_of(runners_, &Runner::retired)) return;
+  // Twice, since each must take what the last has learned.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Runner& runner : runners_) runner.slot->settle();
+  }
+  for (const auto& device : options_.slots) {
+    for (const Memory kind : {Memory::Device, Memory::Pinned}) device->allocator(kind).reserve();
+  }
 }
 
 RunResult EventProcessor::Engine::runRange(const RunLength& length, const std::filesystem::path& folder) {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::uint32_t kValuesOfEvent = 5001;
 constexpr std::uint32_t kHeldEvents = 8;
+/// What the allocator sets aside after a small warm-up.
+constexpr std::size_t kReservedMebibytes = 64;
 
 /// Holds numbers that count up through all its events, and checks that they come back from the device.
 struct Lender : Module {
@@ -118,7 +120,27 @@ TEST_CASE("Slots keep what large events need but not what a single one does") {
     return std::pair(outcome.memory.driverAllocations - warm, outcome.memory.heldBytes >> 20);
   };
   CHECK(afterwards([](std::uint64_t /*number*/) { return true; }).first == 0);
-  CHECK(afterwards([](std::uint64_t number) { return number == 7; }).second < 40);
+  CHECK(afterwards([](std::uint64_t number) { return number == 7; }).second < 40 + kReservedMebibytes);
+}
+
+TEST_CASE("After the warm-up neither an idle slot nor a larger event calls the driver for memory") {
+  Bench bench(Platform::Simulated, 2, 4);
+  bench.script.atStep = [&](const std::string& place, Step& step) {
+    if (place != "repeat.produce") return;
+    const bool larger = !step.event().warmUp && step.event().number % 10 == 0;
+    step.allocate<std::byte>((larger ? 8U : 5U) << 20);
+  };
+  std::uint64_t warm = 0;
+  std::uint64_t last = 0;
+  const Outcome outcome = bench.runWith([&](EventProcessor& processor) {
+    processor.run({.events = 2, .warmUp = true});
+    warm = bench.simulator.calls(DriverCall::Allocate);
+    RunResult result = processor.run({40});
+    last = bench.simulator.calls(DriverCall::Allocate);
+    return result;
+  });
+  CHECK(outcome.flaws(40) == "");
+  CHECK(last == warm);
 }
 
 }  // namespace

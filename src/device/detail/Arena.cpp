@@ -11,6 +11,8 @@ constexpr std::size_t kPinnedBytesPerEventOfBatch = std::size_t{1} << 20;
 /// More than this is kept only if it is needed twice in a row, so what one large event needs goes back to the
 /// allocator.
 constexpr std::size_t kReadilyKeptChunks = 7;
+/// After a warm-up, a need lasts if so many batches of one arena have it in a row.
+constexpr unsigned kLastingBatches = 8;
 
 /// Beyond that a mark rises in steps, which leave room for events that are a little larger.
 void raiseMark(std::atomic<std::size_t>& mark, std::size_t need, std::size_t spare) {
@@ -41,7 +43,7 @@ std::byte* Arena::allocate(std::size_t bytes) {
   auto chunk = std::ranges::find_if(chunks_, fits);
   if (chunk == chunks_.end()) {
     chunk = chunks_.insert(chunk, {allocator_.allocate(chunkBytes_, queue_), 0});
-    raiseMark(marks_.chunks, std::min(chunks_.size(), kReadilyKeptChunks), 0);
+    if (!settled_) raiseMark(marks_.chunks, std::min(chunks_.size(), kReadilyKeptChunks), 0);
   }
   need_.chunks = std::max(need_.chunks, static_cast<std::size_t>(chunk - chunks_.begin()) + 1);
   return cut(*chunk);
@@ -53,7 +55,9 @@ void Arena::learn() {
       std::min(need_.largeBytes, std::max(lastNeed_.largeBytes, kReadilyKeptChunks * chunkBytes_));
   const bool usual = largeBytes == need_.largeBytes || lastNeed_.largeBytes != 0;
   lastNeed_ = std::exchange(need_, {});
-  if (chunkBytes_ == 0) return;
+  exceeded_ = lastNeed_.chunks > marks_.chunks || lastNeed_.largeBytes > marks_.largeBytes ? exceeded_ + 1 : 0;
+  if (chunkBytes_ == 0 || (settled_ && exceeded_ < kLastingBatches)) return;
+  raiseMark(marks_.chunks, std::min(chunks, kReadilyKeptChunks), 0);
   if (chunks > kReadilyKeptChunks) raiseMark(marks_.chunks, chunks + chunks / 4, chunks / 4);
   if (usual) raiseMark(marks_.largeBytes, largeBytes + largeBytes / 4, largeBytes / 2);
 }
@@ -63,7 +67,7 @@ void Arena::reset() {
   singles_.clear();
   const std::size_t chunks = marks_.chunks.load(std::memory_order_relaxed);
   const std::size_t largeBytes = marks_.largeBytes.load(std::memory_order_relaxed);
-  while (chunks_.size() > std::max(chunks, kReadilyKeptChunks)) chunks_.pop_back();
+  while (chunks_.size() > std::max(chunks, settled_ ? 1 : kReadilyKeptChunks)) chunks_.pop_back();
   if (large_ && (largeBytes == 0 || large_->buffer.size() < largeBytes)) large_.reset();
   const auto empty = [](Chunk& chunk) {
     chunk.used = 0;
@@ -80,6 +84,11 @@ void Arena::reset() {
   }
 }
 
+void Arena::settle() {
+  reset();
+  settled_ = true;
+}
+
 void Arena::release() {
   singles_.clear();
   chunks_.clear();
@@ -87,6 +96,7 @@ void Arena::release() {
   marks_.chunks = marks_.largeBytes = 0;
   large_.reset();
   need_ = lastNeed_ = {};
+  settled_ = false;
 }
 
 }  // namespace hitstream

@@ -23,6 +23,10 @@ class Arena {
   /// Takes everything back. The device must have finished with pinned memory.
   void reset();
 
+  /// Ends a warm-up, as reset() does a batch. From now on the arenas keep more only when a need lasts, since all of
+  /// them would call the driver for it. A passing need is met by the allocator's cache.
+  void settle();
+
   /// Returns the chunks to the allocator as well.
   void release();
 
@@ -54,6 +58,9 @@ class Arena {
   /// What these events need, and what those before them needed.
   Need need_;
   Need lastNeed_;
+  bool settled_ = false;
+  /// How many batches in a row have needed more than is kept.
+  unsigned exceeded_ = 0;
 };
 
 }  // namespace hitstream

@@ -171,6 +171,12 @@ bool Batch::drained() const noexcept {
   return idle;
 }
 
+void Batch::settle() {
+  receipts_.clear();
+  resources_.pinnedArena.settle();
+  resources_.deviceArena.settle();
+}
+
 void Batch::releaseMemory() {
   receipts_.clear();
   resources_.staging.release();

@@ -37,6 +37,9 @@ class Batch {
   /// Whether nothing runs on the queue any more, because it has finished or failed.
   bool drained() const noexcept;
 
+  /// Ends a warm-up; see Arena::settle(). Earlier submissions must have finished.
+  void settle();
+
   /// Gives up the memory that is kept between events.
   void releaseMemory();
 

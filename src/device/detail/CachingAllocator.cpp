@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace hitstream {
 
@@ -47,6 +48,7 @@ Buffer CachingAllocator::allocate(std::size_t bytes, const Queue& queue) {
   if (&queue.context() != context_.get()) throw Error("memory was asked for with a queue of another device");
   const std::size_t size = options_.caching ? sizeClass(bytes) : std::max<std::size_t>(bytes, 1);
   std::byte* data = reuse(size, queue);
+  if (data == nullptr) data = fromReserve(size);
   if (data == nullptr) data = fromDriver(size);
   if (data == nullptr) {
     emptyCache();
@@ -101,6 +103,27 @@ std::byte* CachingAllocator::reuse(std::size_t size, const Queue& queue) {
   return nullptr;
 }
 
+void CachingAllocator::reserve() {
+  constexpr std::size_t kShare = 8;
+  constexpr std::size_t kLeast = std::size_t{64} << 20;
+  const std::size_t held = statistics().heldBytes;
+  const std::size_t size = sizeClass(std::max(kLeast, held / kShare));
+  Driver& driver = context_->driver();
+  if (!options_.caching || driver.isHost() || !reserve_.bytes.empty() ||
+      size > std::min(driver.freeMemory(), options_.totalLimit - held) / kShare) {
+    return;
+  }
+  if (std::byte* data = fromDriver(size)) reserve_ = {{data, size}};
+}
+
+std::byte* CachingAllocator::fromReserve(std::size_t size) {
+  const std::scoped_lock lock(mutex_);
+  if (size > reserve_.bytes.size() - reserve_.used) return nullptr;
+  ++reserve_.blocks;
+  ++statistics_.reuses;
+  return &reserve_.bytes[std::exchange(reserve_.used, reserve_.used + size)];
+}
+
 std::byte* CachingAllocator::fromDriver(std::size_t size) {
   {
     const std::scoped_lock lock(mutex_);
@@ -128,6 +151,15 @@ std::byte* CachingAllocator::fromDriver(std::size_t size) {
 }
 
 void CachingAllocator::toDriver(std::byte* data, std::size_t size) noexcept {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (std::less_equal<>()(reserve_.bytes.data(), data) &&
+        std::less<>()(data, std::to_address(reserve_.bytes.end()))) {
+      if (--reserve_.blocks != 0) return;
+      data = reserve_.bytes.data();
+      size = std::exchange(reserve_, {}).bytes.size();
+    }
+  }
   context_->attempt([&](Driver& driver) { driver.release(kind_, data); });
   const std::scoped_lock lock(mutex_);
   statistics_.heldBytes -= size;
@@ -152,12 +184,15 @@ void CachingAllocator::recycle(std::byte* data, std::size_t size, const Queue& q
 
 void CachingAllocator::emptyCache() noexcept {
   Cache blocks;
+  std::span<std::byte> unused;
   {
     const std::scoped_lock lock(mutex_);
+    if (reserve_.blocks == 0) unused = std::exchange(reserve_, {}).bytes;
     blocks.swap(cache_);
     for (const auto& entry : blocks) statistics_.cachedBytes -= entry.first;
   }
   for (const auto& [size, block] : blocks) toDriver(block.data, size);
+  if (!unused.empty()) toDriver(unused.data(), unused.size());
 }
 
 AllocatorStatistics CachingAllocator::statistics() const {

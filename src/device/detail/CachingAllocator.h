@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 
 #include "hitstream/base/Error.h"
 #include "hitstream/device/detail/Queue.h"
@@ -80,6 +81,10 @@ class CachingAllocator : public std::enable_shared_from_this<CachingAllocator> {
   /// Short of memory, it empties the cache and tries again, and then throws OutOfMemory.
   Buffer allocate(std::size_t bytes, const Queue& queue);
 
+  /// Takes a share of what it holds from the driver once more, if memory is ample, and serves later misses from that.
+  /// No other thread may use the allocator meanwhile.
+  void reserve();
+
   void emptyCache() noexcept;
   AllocatorStatistics statistics() const;
   const AllocatorOptions& options() const { return options_; }
@@ -97,6 +102,14 @@ class CachingAllocator : public std::enable_shared_from_this<CachingAllocator> {
   };
   using Cache = std::multimap<std::size_t, Block>;
 
+  /// One allocation that is cut into blocks. It goes back to the driver when they all have.
+  struct Reserve {
+    std::span<std::byte> bytes;
+    std::size_t used = 0;
+    std::size_t blocks = 0;
+  };
+
+  std::byte* fromReserve(std::size_t size);
   std::byte* reuse(std::size_t size, const Queue& queue);
   std::byte* fromDriver(std::size_t size);
   void toDriver(std::byte* data, std::size_t size) noexcept;
@@ -107,6 +120,7 @@ class CachingAllocator : public std::enable_shared_from_this<CachingAllocator> {
   AllocatorOptions options_;
   mutable std::mutex mutex_;
   Cache cache_;
+  Reserve reserve_;
   AllocatorStatistics statistics_;
 };
 

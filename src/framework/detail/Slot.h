@@ -55,6 +55,9 @@ class Slot {
   /// Sizes the memory for fewer events than at first. Only after abandon().
   void shrink(unsigned batchSize) { batch_.resize(batchSize); }
 
+  /// Between batches: takes the memory that a warm-up has shown any slot to need.
+  void settle() { batch_.settle(); }
+
   /// Empty between batches.
   std::span<const EventId> events() const { return events_; }
   /// Whether no observer has seen these events yet, so that they can start afresh elsewhere.

@@ -48,10 +48,15 @@ void RawInput::follow() {
   followed_ = std::make_unique<FollowedPipe>(files_.front().path);
 }
 
-void RawInput::cancelBy(const std::atomic<bool>& flag) {
+void RawInput::stream(const std::atomic<bool>& cancel, bool dense) {
   reader_.reset();
+  // An event keeps its whole block alive, so large blocks are only for inputs that fill them.
+  const unsigned chunks = std::max(1U, options_.threads / 2);
+  const bool fills = dense && std::ranges::all_of(files_, [&](const File& file) {
+                       return !file.compressed && file.storedBytes >= chunks * kChunkBytes;
+                     });
   // Whatever was read for preloading goes with the old pool.
-  options_ = {options_.threads, &flag, BlockPool(pin_)};
+  options_ = {options_.threads, &cancel, BlockPool(pin_, fills ? chunks : 1)};
 }
 
 const RawIndex& RawInput::index(File& file) const {
@@ -189,9 +194,12 @@ std::optional<HeldEvent> RawInput::read(std::uint64_t entry, std::uint64_t run) 
 std::optional<HeldEvent> RawInput::advance(std::uint64_t wanted, std::uint64_t run) {
   File& file = files_[file_];
   const std::optional<RawIndex>& index = file.index;
-  if (!reader_ || (!index && wanted < next_)) {
+  if (!reader_) {
     next_ = 0;
     reader_.emplace(file.path, options_);
+  } else if (!index && wanted < next_) {
+    next_ = 0;
+    reader_->seek(0, {});
   }
   std::uint64_t at = next_.value_or(0);
   if (index) {

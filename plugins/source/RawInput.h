@@ -34,8 +34,8 @@ class RawInput {
   /// Null unless it does.
   const FollowedPipe* followed() const { return followed_.get(); }
 
-  /// From now on, this flag ends a wait or a search with ReadCancelled.
-  void cancelBy(const std::atomic<bool>& flag);
+  /// From now on, `cancel` ends a wait or a search with ReadCancelled. `dense` says that no event will be left out.
+  void stream(const std::atomic<bool>& cancel, bool dense);
 
   /// Indexes every file, and saves the indices where it can. `need` says what for, should a file be a pipe.
   void measure(std::string_view need);

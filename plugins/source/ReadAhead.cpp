@@ -25,7 +25,7 @@ constexpr double kRecentEvents = 64;
 
 ReadAhead::ReadAhead(RawInput& input, const EventSelection& selection)
     : input_(input), selection_(selection), repeatable_(!input.pipe()), ring_(kCells) {
-  input_.cancelBy(cancel_);
+  input_.stream(cancel_, !selection.list());
 }
 
 ReadAhead::~ReadAhead() { join(); }

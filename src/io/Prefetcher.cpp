@@ -18,13 +18,14 @@ using Pages = std::unique_ptr<std::byte, FreePages>;
 
 Pages allocatePages(std::size_t size) { return Pages(static_cast<std::byte*>(::operator new(size, kPageAlignment))); }
 
-/// Its chunk is one huge page, where the system gives those, which spares a miss of the TLB at every look into it.
-std::shared_ptr<std::byte> allocateBlock() {
+/// Each chunk is one huge page, where the system gives those, which spares a miss of the TLB at every look into it.
+std::shared_ptr<std::byte> allocateBlock(std::size_t size) {
   static constexpr std::align_val_t kAlignment{kChunkBytes};
-  const std::shared_ptr<std::byte> both(static_cast<std::byte*>(::operator new(2 * kChunkBytes, kAlignment)),
-                                        [](std::byte* memory) { ::operator delete(memory, kAlignment); });
-  madvise(both.get() + kChunkBytes, kChunkBytes, MADV_HUGEPAGE);
-  return {both, both.get() + kChunkBytes - kHeadroomBytes};
+  const std::size_t chunkBytes = size - kHeadroomBytes;
+  const std::shared_ptr<std::byte> all(static_cast<std::byte*>(::operator new(kChunkBytes + chunkBytes, kAlignment)),
+                                       [](std::byte* memory) { ::operator delete(memory, kAlignment); });
+  madvise(all.get() + kChunkBytes, chunkBytes, MADV_HUGEPAGE);
+  return {all, all.get() + kChunkBytes - kHeadroomBytes};
 }
 
 }  // namespace
@@ -34,14 +35,18 @@ struct BlockPool::Shelf {
   /// It has room for all that were made, so that giving one back cannot fail.
   std::vector<std::byte*> free;
   std::vector<std::shared_ptr<std::byte>> made;
+  std::size_t blockBytes = 0;
   Pin pin;
   std::vector<std::shared_ptr<void>> pins;
 };
 
-BlockPool::BlockPool(Pin pin) : shelf_(std::make_shared<Shelf>()) { shelf_->pin = std::move(pin); }
+BlockPool::BlockPool(Pin pin, unsigned chunks) : shelf_(std::make_shared<Shelf>()) {
+  shelf_->blockBytes = kHeadroomBytes + chunks * kChunkBytes;
+  shelf_->pin = std::move(pin);
+}
 
 Block BlockPool::take(std::size_t size) const {
-  if (size > kBlockBytes) return {allocatePages(size), size};
+  if (size > shelf_->blockBytes) return {allocatePages(size), size};
   std::byte* memory = nullptr;
   bool isNew = false;
   {
@@ -49,14 +54,14 @@ Block BlockPool::take(std::size_t size) const {
     isNew = shelf_->free.empty();
     if (isNew) {
       shelf_->free.reserve(2 * shelf_->made.size() + 1);
-      memory = shelf_->made.emplace_back(allocateBlock()).get();
+      memory = shelf_->made.emplace_back(allocateBlock(shelf_->blockBytes)).get();
     } else {
       memory = shelf_->free.back();
       shelf_->free.pop_back();
     }
   }
   if (isNew && shelf_->pin) {
-    std::shared_ptr<void> pin = shelf_->pin({memory, kBlockBytes});
+    std::shared_ptr<void> pin = shelf_->pin({memory, shelf_->blockBytes});
     const std::scoped_lock lock(shelf_->mutex);
     shelf_->pins.push_back(std::move(pin));
   }
@@ -64,7 +69,7 @@ Block BlockPool::take(std::size_t size) const {
     const std::scoped_lock lock(shelf->mutex);
     shelf->free.push_back(used);
   };
-  return {{memory, giveBack}, kBlockBytes};
+  return {{memory, giveBack}, shelf_->blockBytes};
 }
 
 Prefetcher::Prefetcher(const InputStream& file, BlockPool pool, unsigned threads, Scout scout)
@@ -98,12 +103,16 @@ void Prefetcher::order(std::uint64_t end) {
     threads_.emplace_back([this] { work(); });
   }
   const std::size_t size = std::min<std::uint64_t>(kChunkBytes, end - offset_);
-  std::packaged_task<Scouted()> task([this, offset = offset_, size] {
-    Block block = pool_.take();
-    const std::span bytes(block.memory.get() + kHeadroomBytes, size);
-    file_.readStored(offset, bytes);
-    return Scouted{{std::move(block), bytes}, scout_ != nullptr ? scout_(bytes) : std::vector<std::uint32_t>()};
-  });
+  if (rest_.bytes.empty()) {
+    rest_.block = pool_.take();
+    rest_.bytes = std::span(rest_.block.memory.get(), rest_.block.size).subspan(kHeadroomBytes);
+  }
+  std::packaged_task<Scouted()> task(
+      [this, offset = offset_, chunk = Chunk{rest_.block, rest_.bytes.first(size)}]() mutable {
+        return read(offset, std::move(chunk));
+      });
+  rest_.bytes = rest_.bytes.subspan(size);
+  if (rest_.bytes.size() < kChunkBytes) rest_ = {};
   ordered_.push_back(task.get_future());
   offset_ += size;
   {
@@ -113,10 +122,24 @@ void Prefetcher::order(std::uint64_t end) {
   changed_.notify_one();
 }
 
+Prefetcher::Scouted Prefetcher::read(std::uint64_t offset, Chunk chunk) const {
+  // So much is still in the core's own cache when the scout looks at it.
+  constexpr std::size_t kPartBytes = std::size_t{256} << 10;
+  std::vector<std::uint32_t> offsets;
+  for (std::size_t at = 0; at < chunk.bytes.size(); at += kPartBytes) {
+    const std::span part = chunk.bytes.subspan(at, std::min(kPartBytes, chunk.bytes.size() - at));
+    file_.readStored(offset + at, part);
+    if (scout_ == nullptr) continue;
+    for (const std::uint32_t found : scout_(part)) offsets.push_back(static_cast<std::uint32_t>(at + found));
+  }
+  return {std::move(chunk), std::move(offsets)};
+}
+
 void Prefetcher::seek(std::uint64_t offset) {
   const std::scoped_lock lock(mutex_);
   ordered_.clear();
   waiting_.clear();
+  rest_ = {};
   offset_ = offset;
 }
 

@@ -37,7 +37,8 @@ class BlockPool {
   using Pin = std::function<std::shared_ptr<void>(std::span<const std::byte>)>;
 
   BlockPool() : BlockPool(nullptr) {}
-  explicit BlockPool(Pin pin);
+  /// A block has room for `chunks` in a row. Only an event that lies across the end of a block must be copied.
+  explicit BlockPool(Pin pin, unsigned chunks = 1);
   /// It has at least kBlockBytes. Larger ones are not recycled.
   Block take(std::size_t size = kBlockBytes) const;
 
@@ -51,11 +52,11 @@ class Prefetcher {
  public:
   struct Chunk {
     Block block;
-    /// They lie kHeadroomBytes into the block. Empty at the end of the file.
+    /// They lie kHeadroomBytes into the block, or right after those before them. Empty at the end of the file.
     std::span<std::byte> bytes;
   };
 
-  /// Runs on the thread that has just read a chunk, and gives the offsets in it that the caller will look at.
+  /// Runs on the thread that has just read a part of a chunk, and gives the offsets in it that the caller will look at.
   using Scout = std::vector<std::uint32_t> (*)(std::span<const std::byte>);
 
   /// `file` must outlive it.
@@ -77,6 +78,7 @@ class Prefetcher {
   };
 
   void order(std::uint64_t end);
+  Scouted read(std::uint64_t offset, Chunk chunk) const;
   void work();
 
   const InputStream& file_;
@@ -86,6 +88,8 @@ class Prefetcher {
   std::uint64_t offset_ = 0;
   std::uint64_t horizon_ = std::numeric_limits<std::uint64_t>::max();
   std::deque<std::future<Scouted>> ordered_;
+  /// What is left of a block for the chunks that follow.
+  Chunk rest_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -90,7 +90,9 @@ bool RawReader::takeChunk() {
   Prefetcher::Chunk chunk = prefetcher_->next();
   if (chunk.bytes.empty()) return false;
   const std::size_t size = bytes_.size() + chunk.bytes.size();
-  if (bytes_.size() <= kHeadroomBytes) {
+  if (chunk.block.memory == block_.memory) {
+    bytes_ = {bytes_.data(), size};
+  } else if (bytes_.size() <= kHeadroomBytes) {
     std::byte* start = chunk.bytes.data() - bytes_.size();
     std::copy_n(bytes_.data(), bytes_.size(), start);
     bytes_ = {start, size};

@@ -1,4 +1,6 @@
+#include <atomic>
 #include <deque>
+#include <mutex>
 
 #include "Modules.h"
 #include "hitstream/base/Files.h"
@@ -13,6 +15,27 @@
 namespace hitstream::pixel {
 namespace {
 namespace fs = std::filesystem;
+
+/// The memory of texts that have been written. Freeing it would hold up the thread that writes, which is the slowest.
+class SpareTexts {
+ public:
+  std::string take() {
+    const std::scoped_lock lock(mutex_);
+    if (texts_.empty()) return {};
+    std::string text = std::move(texts_.back());
+    texts_.pop_back();
+    return text;
+  }
+
+  void giveBack(std::string text) {
+    const std::scoped_lock lock(mutex_);
+    if (!text.empty()) texts_.push_back(std::move(text));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> texts_;
+};
 
 /// Writes the timed events. Workers format the rows, and each table has a thread that writes them.
 class CsvOutput : public results::TableModule, public Divisible {
@@ -32,7 +55,10 @@ class CsvOutput : public results::TableModule, public Divisible {
     if (divided_) files_.clear();
   }
 
-  bool admits(std::uint64_t ordinal) const override { return writers_.hasRoom(ordinal * tableNames().size()); }
+  /// At first the events in flight only double, since the size of their text is not known yet.
+  bool admits(std::uint64_t ordinal) const override {
+    return ordinal <= 2 * formatted_ && writers_.hasRoom(ordinal * tableNames().size());
+  }
 
   void produce(Step& step) const {
     if (!step.event().warmUp) submit(step.event(), tablesOf(step));
@@ -53,6 +79,7 @@ class CsvOutput : public results::TableModule, public Divisible {
     writers_.finish();
     for (PartWriter& part : parts_) part.close();
     parts_.clear();
+    formatted_ = 0;
   }
 
   void gather(const fs::path& folder) override {
@@ -84,24 +111,33 @@ class CsvOutput : public results::TableModule, public Divisible {
 
   void submit(const EventId& event, const std::vector<Table>& tables) const {
     for (std::size_t i = 0; i < tableNames().size(); ++i) {
-      std::string rows = i < tables.size() ? results::csvRowsOf(event.number, tables[i]) : "";
+      std::string rows = i < tables.size() ? results::csvRowsOf(event.number, tables[i], spare_[i].take()) : "";
       const std::size_t bytes = rows.size();
       writers_.submit(i, event.ordinal, std::move(rows), bytes);
     }
+    ++formatted_;
   }
 
   Writers::File writerOf(std::uint64_t table) {
-    if (divided_) return {[&part = parts_[table]](const std::string& rows) { part.write(rows); }};
-    return {[&file = files_[table]](const std::string& rows) { file.write(rows); }};
+    return {[this, table](std::string& rows) {
+      if (divided_) {
+        parts_[table].write(rows);
+      } else {
+        files_[table].write(rows);
+      }
+      spare_[table].giveBack(std::move(rows));
+    }};
   }
 
   fs::path directory_ = parameter<std::string>("directory", ".", incidental({"where the tables go"}));
-  /// An event's rows take about 2 MB. Every worker needs a batch to format while as many wait to be written.
-  std::size_t buffer_ = parameter("buffer", 1024U, incidental({"how much text may wait to be written", "MB", 1}));
+  /// An event's rows take about 2 MB at pile-up 50. Every worker needs one to format while as many wait to be written.
+  std::size_t buffer_ = parameter("buffer", 128U, incidental({"how much text may wait to be written", "MB", 1}));
   bool divided_ = false;
   bool gathers_ = true;
   std::deque<OutputFile> files_;
   std::deque<PartWriter> parts_;
+  mutable std::vector<SpareTexts> spare_{tableNames().size()};
+  mutable std::atomic<std::uint64_t> formatted_{0};
   /// Last, so that its threads end first.
   mutable Writers writers_{buffer_ << kMegabyteBits, Writers::kEndless,
                            [this](std::uint64_t table) { return writerOf(table); }};

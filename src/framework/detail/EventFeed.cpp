@@ -52,9 +52,14 @@ std::pair<EventFeed::Answer, unsigned> EventFeed::available(std::uint64_t first,
   if (first >= end || stopped_) return {Answer::Ended, 0};
   if (first >= supply.ready || objector(first) != nullptr) return {Answer::Later, 0};
   const auto count = static_cast<unsigned>(std::min<std::uint64_t>(most, std::min(end, supply.ready) - first));
-  if (!batching.isAutomatic() || count == most) return {Answer::Events, count};
-  if (supply.ready < end && inFlight_.load(std::memory_order_relaxed) >= kShortBatches) return {Answer::Later, 0};
-  return {Answer::Events, std::bit_floor(count)};
+  if (!batching.isAutomatic()) return {Answer::Events, count};
+  if (count < most && supply.ready < end && inFlight_.load(std::memory_order_relaxed) >= kShortBatches) {
+    return {Answer::Later, 0};
+  }
+  // A slow output thus gets its events from many workers at once, and not in lumps that each wait for one worker.
+  unsigned admitted = count == most ? count : std::bit_floor(count);
+  while (admitted > 1 && objector(first + admitted - 1) != nullptr) admitted /= 2;
+  return {Answer::Events, admitted};
 }
 
 Source::Supply EventFeed::supply() const {

@@ -15,7 +15,7 @@ std::string csvHeaderOf(const TableInfo& table) {
   return text;
 }
 
-std::string csvRowsOf(std::uint64_t event, const Table& table) {
+std::string csvRowsOf(std::uint64_t event, const Table& table, std::string text) {
   constexpr std::size_t kTypicalCell = 9;
   std::array<char, kNumberRoom> number{};
   const auto numberSize =
@@ -27,7 +27,7 @@ std::string csvRowsOf(std::uint64_t event, const Table& table) {
   }
   std::vector<char> line((columns.size() + 1) * (kNumberRoom + 1));
   std::memcpy(line.data(), number.data(), numberSize);
-  std::string text;
+  text.clear();
   text.reserve(table.rows * (columns.size() + 1) * kTypicalCell);
   for (std::size_t row = 0; row < table.rows; ++row) {
     char* end = line.data() + numberSize;

@@ -11,6 +11,6 @@ namespace hitstream::results {
 std::string csvHeaderOf(const TableInfo& table);
 
 /// A real number gets the fewest digits that read back exactly.
-std::string csvRowsOf(std::uint64_t event, const Table& table);
+std::string csvRowsOf(std::uint64_t event, const Table& table, std::string text = {});
 
 }  // namespace hitstream::results

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
-#include <thread>
 
 #include "HitColumns.h"
 #include "hitstream/framework/Module.h"
+#include "hitstream/io/ReadingThread.h"
 
 namespace hitstream::pixel {
 
@@ -27,17 +24,12 @@ class HitQueue {
   /// Gives the event with an index. It may throw ReadCancelled once the flag is set.
   using Fetch = std::function<Item(std::uint64_t index, const std::atomic<bool>& cancel)>;
 
-  HitQueue() = default;
-  HitQueue(const HitQueue&) = delete;
-  HitQueue& operator=(const HitQueue&) = delete;
-  ~HitQueue() { join(); }
-
   /// Fetches from `first` up to `end`. It must have been stopped.
   void start(std::uint64_t first, std::uint64_t end, Fetch fetch);
   /// Ends the thread.
-  void join();
+  void join() { thread_.join(); }
   /// Likewise, and throws what has made it fail.
-  void stop();
+  void stop() { thread_.stop(); }
 
   /// The flag that Fetch is given.
   const std::atomic<bool>& cancelled() const { return cancel_; }
@@ -49,21 +41,16 @@ class HitQueue {
   void retire(const EventId& id);
 
  private:
-  void run(std::uint64_t end, const Fetch& fetch);
+  bool run(std::uint64_t end, const Fetch& fetch);
 
   std::uint64_t first_ = 0;
   std::atomic<std::uint64_t> ready_{0};
-  std::atomic<bool> ended_{false};
-  std::atomic<bool> cancel_{false};
-  std::exception_ptr failure_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable wake_;
-  /// By index.
+  /// By index. The thread's lock guards these two.
   std::map<std::uint64_t, Item> items_;
   /// Of those that have not been taken.
   std::size_t bytesAhead_ = 0;
-  std::thread thread_;
+  ReadingThread thread_;
 };
 
 }  // namespace hitstream::pixel

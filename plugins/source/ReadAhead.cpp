@@ -25,25 +25,7 @@ constexpr double kRecentEvents = 64;
 
 ReadAhead::ReadAhead(RawInput& input, const EventSelection& selection)
     : input_(input), selection_(selection), repeatable_(!input.pipe()), ring_(kCells) {
-  input_.stream(cancel_, !selection.list());
-}
-
-ReadAhead::~ReadAhead() { join(); }
-
-void ReadAhead::join() {
-  if (!thread_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    cancel_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-  cancel_ = false;
-}
-
-void ReadAhead::stop() {
-  join();
-  if (failure_) std::rethrow_exception(failure_);
+  input_.stream(thread_.cancelled(), !selection.list());
 }
 
 void ReadAhead::start(const Source::Request& request) {
@@ -52,20 +34,19 @@ void ReadAhead::start(const Source::Request& request) {
   request_ = request;
   rowEnd_ = 0;
   published_ = taken_ = retired_ = wakeAt_ = 0;
-  ended_ = false;
-  thread_ = std::thread([this] { run(); });
+  thread_.start([this] { return run(); });
 }
 
 Source::Supply ReadAhead::supply() const {
-  const bool ended = ended_;
+  const bool ended = thread_.ended();
   return {request_.first + published_, ended};
 }
 
 EventId ReadAhead::take(std::uint64_t index) {
   const Item& item = ring_[(index - request_.first) % kCells].item.value();
   if (++taken_ == wakeAt_) {
-    const std::scoped_lock lock(mutex_);
-    wake_.notify_one();
+    const auto lock = thread_.lock();
+    thread_.wake();
   }
   return {item.number, item.entry};
 }
@@ -86,26 +67,16 @@ bool ReadAhead::isInRequest(std::uint64_t index) const {
   return !size || index < *size;
 }
 
-void ReadAhead::run() {
-  try {
-    for (std::uint64_t ordinal = 0; isInRequest(request_.first + ordinal); ++ordinal) {
-      if (!waitForRoom(ordinal)) return;
-      std::optional<Item> item = fetch(request_.first + ordinal);
-      if (!item) {
-        ended_ = true;
-        return;
-      }
-      publish(ordinal, std::move(*item));
-    }
-    input_.lookForEnd();
-    // A run that began before the size was known waits for this.
-    if (input_.extent()) ended_ = true;
-  } catch (const ReadCancelled&) {
-    return;
-  } catch (...) {
-    failure_ = std::current_exception();
-    ended_ = true;
+bool ReadAhead::run() {
+  for (std::uint64_t ordinal = 0; isInRequest(request_.first + ordinal); ++ordinal) {
+    if (!waitForRoom(ordinal)) return false;
+    std::optional<Item> item = fetch(request_.first + ordinal);
+    if (!item) return true;
+    publish(ordinal, std::move(*item));
   }
+  input_.lookForEnd();
+  // A run that began before the size was known waits for this.
+  return input_.extent().has_value();
 }
 
 std::optional<ReadAhead::Item> ReadAhead::fetch(std::uint64_t index) {
@@ -142,7 +113,7 @@ std::optional<ReadAhead::Item> ReadAhead::read(std::uint64_t index) {
 }
 
 bool ReadAhead::waitForRoom(std::uint64_t ordinal) {
-  while (!cancel_) {
+  while (!thread_.cancelled()) {
     const std::uint64_t taken = taken_;
     mostInFlight_ = std::max(mostInFlight_, taken - std::min<std::uint64_t>(taken, retired_));
     const std::uint64_t ahead = ordinal - taken;
@@ -150,9 +121,9 @@ bool ReadAhead::waitForRoom(std::uint64_t ordinal) {
                           (ahead >= kCells / 2 || bytes_ - ring_[taken % kCells].bytesBefore >= kAheadBytes);
     if (farAhead) {
       const std::uint64_t wakeAt = taken + std::max<std::uint64_t>(1, ahead / kWakeFraction);
-      std::unique_lock lock(mutex_);
+      auto lock = thread_.lock();
       wakeAt_ = wakeAt;
-      wake_.wait(lock, [&] { return cancel_ || taken_ >= wakeAt; });
+      thread_.wait(lock, [&] { return taken_ >= wakeAt; });
     } else if (ring_[ordinal % kCells].busy.load(std::memory_order_acquire)) {
       std::this_thread::sleep_for(kBusyCellNap);
     } else {

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <thread>
 #include <vector>
 
 #include "RawInput.h"
 #include "hitstream/framework/Module.h"
+#include "hitstream/io/ReadingThread.h"
 
 namespace hitstream::pixel {
 
@@ -20,13 +17,10 @@ class ReadAhead {
  public:
   /// Both must outlive it. Nobody else may read `input` between start() and stop().
   ReadAhead(RawInput& input, const EventSelection& selection);
-  ReadAhead(const ReadAhead&) = delete;
-  ReadAhead& operator=(const ReadAhead&) = delete;
-  ~ReadAhead();
 
   /// These two throw what has made the thread fail, if that was not the input's fault().
   void start(const Source::Request& request);
-  void stop();
+  void stop() { thread_.stop(); }
 
   /// Any thread may call these four, which serve those of a Source. take() is called once for each index.
   Source::Supply supply() const;
@@ -59,8 +53,7 @@ class ReadAhead {
     std::atomic<bool> busy{false};
   };
 
-  void join();
-  void run();
+  bool run();
   std::optional<Item> fetch(std::uint64_t index);
   std::optional<Item> read(std::uint64_t index);
   bool isInRequest(std::uint64_t index) const;
@@ -86,7 +79,6 @@ class ReadAhead {
   bool ranDry_ = false;
   bool sawEvent_ = false;
   bool sawFragment_ = false;
-  std::exception_ptr failure_;
 
   double recentBytes_ = 0;
   std::atomic<std::uint64_t> meanBytes_{0};
@@ -96,11 +88,7 @@ class ReadAhead {
   std::atomic<std::uint64_t> taken_{0};
   std::atomic<std::uint64_t> retired_{0};
   std::atomic<std::uint64_t> wakeAt_{0};
-  std::atomic<bool> ended_{false};
-  std::atomic<bool> cancel_{false};
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::thread thread_;
+  ReadingThread thread_;
 };
 
 }  // namespace hitstream::pixel

@@ -6,7 +6,7 @@ set_target_properties(hitstream_zstd PROPERTIES IMPORTED_LOCATION ${HITSTREAM_ZS
 include(${PROJECT_SOURCE_DIR}/cmake/Text.cmake)
 
 hitstream_layer(io
-  SOURCES ByteSource.cpp Draft.cpp InputStream.cpp OutputFile.cpp Prefetcher.cpp
+  SOURCES ByteSource.cpp Draft.cpp InputStream.cpp OutputFile.cpp Prefetcher.cpp ReadingThread.cpp
     TextLines.cpp TextTable.cpp detail/CsvRow.cpp
     detail/FramesAhead.cpp
   USES Hitstream::base

@@ -9,37 +9,18 @@ option(HITSTREAM_STATIC_HDF5 "Link HDF5's archive, if there is one that fits int
 enable_language(C)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 
+list(GET HDF5_C_LIBRARIES 0 hdf5_library)
+cmake_path(GET hdf5_library PARENT_PATH hdf5_directory)
+find_library(HITSTREAM_HDF5_ARCHIVE libhdf5.a PATHS ${hdf5_directory} NO_DEFAULT_PATH)
+find_library(HITSTREAM_SZ_ARCHIVE libsz.a)
+find_library(HITSTREAM_AEC_ARCHIVE libaec.a)
+
+include(${CMAKE_CURRENT_LIST_DIR}/Archives.cmake)
 add_library(hitstream_hdf5 INTERFACE)
-target_include_directories(hitstream_hdf5 SYSTEM INTERFACE ${HDF5_C_INCLUDE_DIRS})
-
-function(_hitstream_link_hdf5)
-  list(GET HDF5_C_LIBRARIES 0 shared)
-  cmake_path(GET shared PARENT_PATH directory)
-  find_library(HITSTREAM_HDF5_ARCHIVE libhdf5.a PATHS ${directory} NO_DEFAULT_PATH)
-  find_library(HITSTREAM_SZ_ARCHIVE libsz.a)
-  find_library(HITSTREAM_AEC_ARCHIVE libaec.a)
-  set(fits OFF)
-  if(HITSTREAM_STATIC_HDF5 AND HITSTREAM_HDF5_ARCHIVE AND HITSTREAM_SZ_ARCHIVE AND HITSTREAM_AEC_ARCHIVE)
-    set(archives
-      ${HITSTREAM_HDF5_ARCHIVE} ${HITSTREAM_SZ_ARCHIVE} ${HITSTREAM_AEC_ARCHIVE} ZLIB::ZLIB m ${CMAKE_DL_LIBS})
-    set(streams ${PROJECT_SOURCE_DIR}/src/results/hdf5/ArchiveStreams.cpp)
-    set(options -Wl,--exclude-libs,ALL,--wrap=stdout,--wrap=stderr)
-    try_compile(HITSTREAM_HDF5_ARCHIVE_FITS SOURCES ${streams}
-      COMPILE_DEFINITIONS -fPIC
-      LINK_OPTIONS -shared ${options} -Wl,--no-undefined,--undefined=H5Fcreate
-      LINK_LIBRARIES ${archives}
-      CMAKE_FLAGS -DCMAKE_POSITION_INDEPENDENT_CODE=OFF)
-    set(fits ${HITSTREAM_HDF5_ARCHIVE_FITS})
-  endif()
-  if(fits)
-    target_sources(hitstream_hdf5 INTERFACE ${streams})
-    target_link_options(hitstream_hdf5 INTERFACE ${options})
-    target_link_libraries(hitstream_hdf5 INTERFACE ${archives})
-    message(STATUS "Hitstream: HDF5 is linked statically")
-  else()
-    target_link_libraries(hitstream_hdf5 INTERFACE ${HDF5_C_LIBRARIES})
-    message(STATUS "Hitstream: HDF5 is linked as a shared library, which the programs need in order to start")
-  endif()
-endfunction()
-
-_hitstream_link_hdf5()
+hitstream_link_archives(hitstream_hdf5 WANTED ${HITSTREAM_STATIC_HDF5} WHAT "HDF5 is"
+  ARCHIVES ${HITSTREAM_HDF5_ARCHIVE} ${HITSTREAM_SZ_ARCHIVE} ${HITSTREAM_AEC_ARCHIVE} BESIDES ZLIB::ZLIB m
+  SHIM ${PROJECT_SOURCE_DIR}/src/results/hdf5/ArchiveStreams.cpp
+  OPTIONS -Wl,--exclude-libs,ALL,--wrap=stdout,--wrap=stderr
+  SYMBOLS H5Fcreate
+  INCLUDES ${HDF5_C_INCLUDE_DIRS}
+  SHARED ${HDF5_C_LIBRARIES})

@@ -11,35 +11,17 @@ find_library(HITSTREAM_CSV csv REQUIRED)
 add_library(hitstream_csv UNKNOWN IMPORTED GLOBAL)
 set_target_properties(hitstream_csv PROPERTIES IMPORTED_LOCATION ${HITSTREAM_CSV})
 
-add_library(hitstream_text INTERFACE)
-target_include_directories(hitstream_text SYSTEM INTERFACE ${ICU_INCLUDE_DIRS} ${HITSTREAM_CSV_INCLUDE})
-
-function(_hitstream_link_text)
-  cmake_path(GET ICU_UC_LIBRARY PARENT_PATH directory)
-  find_library(HITSTREAM_ICU_ARCHIVE libicuuc.a PATHS ${directory} NO_DEFAULT_PATH)
-  find_library(HITSTREAM_CSV_ARCHIVE libcsv.a)
-  set(fits OFF)
-  if(HITSTREAM_STATIC_TEXT AND HITSTREAM_ICU_ARCHIVE AND HITSTREAM_CSV_ARCHIVE)
-    set(archives ${HITSTREAM_ICU_ARCHIVE} ${HITSTREAM_CSV_ARCHIVE} ${CMAKE_DL_LIBS})
-    set(stubs ${PROJECT_SOURCE_DIR}/src/io/detail/IcuStubs.cpp)
-    set(options -Wl,--exclude-libs,ALL,--gc-sections,--wrap=__timezone,--wrap=tzname)
-    try_compile(HITSTREAM_TEXT_ARCHIVES_FIT SOURCES ${stubs}
-      COMPILE_DEFINITIONS -fPIC
-      LINK_OPTIONS -shared ${options} -Wl,--no-undefined,--undefined=ucnv_open_${ICU_MAJOR},--undefined=csv_parse
-      LINK_LIBRARIES ${archives}
-      CMAKE_FLAGS -DCMAKE_POSITION_INDEPENDENT_CODE=OFF "-DINCLUDE_DIRECTORIES=${ICU_INCLUDE_DIRS}")
-    set(fits ${HITSTREAM_TEXT_ARCHIVES_FIT})
-  endif()
-  if(fits)
-    target_sources(hitstream_text INTERFACE ${stubs})
-    target_link_options(hitstream_text INTERFACE ${options})
-    target_link_libraries(hitstream_text INTERFACE ${archives})
-    message(STATUS "Hitstream: ICU and libcsv are linked statically")
-  else()
-    target_link_libraries(hitstream_text INTERFACE ICU::uc hitstream_csv)
-    message(STATUS "Hitstream: ICU and libcsv are linked as shared libraries, which the programs need in order to start")
-  endif()
-endfunction()
-
+cmake_path(GET ICU_UC_LIBRARY PARENT_PATH icu_directory)
+find_library(HITSTREAM_ICU_ARCHIVE libicuuc.a PATHS ${icu_directory} NO_DEFAULT_PATH)
+find_library(HITSTREAM_CSV_ARCHIVE libcsv.a)
 string(REGEX MATCH "^[0-9]+" ICU_MAJOR ${ICU_VERSION})
-_hitstream_link_text()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Archives.cmake)
+add_library(hitstream_text INTERFACE)
+hitstream_link_archives(hitstream_text WANTED ${HITSTREAM_STATIC_TEXT} WHAT "ICU and libcsv are"
+  ARCHIVES ${HITSTREAM_ICU_ARCHIVE} ${HITSTREAM_CSV_ARCHIVE}
+  SHIM ${PROJECT_SOURCE_DIR}/src/io/detail/IcuStubs.cpp
+  OPTIONS -Wl,--exclude-libs,ALL,--gc-sections,--wrap=__timezone,--wrap=tzname
+  SYMBOLS ucnv_open_${ICU_MAJOR} csv_parse
+  INCLUDES ${ICU_INCLUDE_DIRS} ${HITSTREAM_CSV_INCLUDE}
+  SHARED ICU::uc hitstream_csv)

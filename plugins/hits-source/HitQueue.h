@@ -32,7 +32,7 @@ class HitQueue {
   void stop() { thread_.stop(); }
 
   /// The flag that Fetch is given.
-  const std::atomic<bool>& cancelled() const { return cancel_; }
+  const std::atomic<bool>& cancelled() const { return thread_.cancelled(); }
 
   /// Any thread may call these four, which serve those of a Source. take() is called once for each index.
   Source::Supply supply() const;

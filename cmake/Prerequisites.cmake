@@ -4,8 +4,7 @@
 set(prerequisites
   boost/stacktrace.hpp libboost-dev
   CLI/CLI.hpp libcli11-dev
-  csv.h libcsv-dev
-  fmt/core.h libfmt-dev
+  fmt/format.h libfmt-dev
   hdf5.h libhdf5-dev
   hwy/highway.h libhwy-dev
   unicode/ucnv.h libicu-dev

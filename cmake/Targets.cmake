@@ -14,6 +14,11 @@ function(_hitstream_fill target)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE_USES})
 endfunction()
 
+# For targets whose code does not run for each event, and takes long to optimise.
+function(hitstream_optimise_lightly)
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endfunction()
+
 # A layer under src/: the shared library hitstream_<name>, also known as Hitstream::<name>.
 function(hitstream_layer name)
   add_library(hitstream_${name} SHARED)

@@ -3,6 +3,7 @@
 #
 # Usage: scripts/build.sh [OPTION...] [-- CMAKE_ARGUMENT...]
 #   --preset NAME  release (into build/, the default), asan (build-asan/) or tsan (build-tsan/)
+#   --this-machine leave out the tests, and the code for GPUs that are not here
 #   --werror       treat warnings as errors
 #   --no-install   install nothing; CMAKE_PREFIX_PATH says where else to look for the libraries
 #
@@ -13,10 +14,12 @@ source "$(dirname "$(readlink -f "$0")")/common.sh"
 
 preset=release
 werror=OFF
+this_machine=OFF
 while (($# > 0)); do
   case $1 in
     --preset) need_value "$@"; preset=$2; shift ;;
     --preset=*) preset=${1#*=} ;;
+    --this-machine) this_machine=ON ;;
     --werror) werror=ON ;;
     --no-install) may_install=false ;;
     -h | --help) usage; exit ;;
@@ -33,7 +36,7 @@ for tool in cmake ninja; do
   command -v $tool >/dev/null || fail "$tool is not on PATH (see docs/building.md)"
 done
 
-cmake -S "$ROOT" --preset "$preset" -DHITSTREAM_WERROR=$werror "$@"
+cmake -S "$ROOT" --preset "$preset" -DHITSTREAM_WERROR=$werror -DHITSTREAM_THIS_MACHINE=$this_machine "$@"
 cmake --build "$build" --parallel "$(job_count)"
 echo "The programs are in $build/bin"
 

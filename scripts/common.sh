@@ -5,7 +5,7 @@ readonly CLANG_VERSION=19
 # The names are the same on Debian 12 and Ubuntu 24.04.
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build catch2 dpkg-dev file
-  libboost-dev libcli11-dev libcsv-dev libfmt-dev libhdf5-dev libhwy-dev libicu-dev libtbb-dev libtomlplusplus-dev
+  libboost-dev libcli11-dev libfmt-dev libhdf5-dev libhwy-dev libicu-dev libtbb-dev libtomlplusplus-dev
   libzstd-dev nlohmann-json3-dev zlib1g-dev
   libopenmpi-dev openmpi-bin
 )
@@ -23,6 +23,11 @@ readonly VENV=$ROOT/.venv
 
 # The scripts' --no-install sets this to false.
 may_install=true
+
+# Whether the environment of environment.yml is active. It then stands in for apt.
+in_conda_environment() {
+  [[ -x ${CONDA_PREFIX:-/nowhere}/bin/h5cc && -d $CONDA_PREFIX/include/hwy ]]
+}
 
 fail() {
   echo "Error: $*"
@@ -48,6 +53,15 @@ check_preset() {
   [[ $1 =~ ^(release|asan|tsan)$ ]] || fail "there is no preset '$1'; choose release, asan or tsan"
 }
 
+# The cores that may be used, or fewer if the container's CPU quota pays for no more.
+core_count() {
+  local cores quota period
+  cores=$(nproc)
+  read -r quota period 2>/dev/null </sys/fs/cgroup/cpu.max || quota=max
+  if [[ $quota != max ]] && ((quota < cores * period)); then cores=$(((quota + period - 1) / period)); fi
+  echo "$cores"
+}
+
 # One job for each core, unless the free memory of the machine or the container's limit allows fewer.
 job_count() {
   if [[ -n ${CMAKE_BUILD_PARALLEL_LEVEL:-} ]]; then
@@ -55,7 +69,7 @@ job_count() {
     return
   fi
   local jobs bytes kibibytes limits
-  jobs=$(nproc)
+  jobs=$(core_count)
   kibibytes=$(sed -n 's/^MemAvailable: *\([0-9]*\).*/\1/p' /proc/meminfo 2>/dev/null || true)
   limits=$(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null || true)
   for bytes in ${kibibytes:+$((kibibytes * 1024))} $limits; do
@@ -68,8 +82,8 @@ job_count() {
 
 # install_packages NAME...: installs those that are missing.
 install_packages() {
-  $may_install || return 0
-  local advice="install them another way and pass --no-install (see docs/building.md)"
+  if ! $may_install || in_conda_environment; then return 0; fi
+  local advice="activate the conda environment of environment.yml, or install them another way and pass --no-install (see docs/building.md)"
   command -v apt-get >/dev/null || fail "this machine has no apt-get for the packages $*; $advice"
 
   local package missing=()
@@ -98,7 +112,9 @@ install_python_environment() {
   install_packages "${PYTHON_PACKAGES[@]}"
   echo "Installing the Python packages of scripts/requirements.txt into $VENV"
   # The distribution's interpreter, because the first on PATH may be too old for the pinned versions.
-  /usr/bin/python3 -m venv --clear "$VENV"
+  local python=/usr/bin/python3
+  if in_conda_environment; then python=$CONDA_PREFIX/bin/python; fi
+  "$python" -m venv --clear "$VENV"
   "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$requirements" ||
     fail "could not install the Python packages of $requirements"
   cp "$requirements" "$installed"

@@ -56,7 +56,10 @@ run_fuzzer() {
   fi
 }
 
-failed=()
-for name in "${names[@]}"; do run_fuzzer "$name" || failed+=("$name"); done
-((${#failed[@]} == 0)) || fail "these fuzzers found a fault: ${failed[*]}"
+# Each prints in one piece.
+export -f run_fuzzer
+export build seconds seed SECONDS_PER_INPUT
+# shellcheck disable=SC2016
+printf '%s\n' "${names[@]}" | xargs -n 1 -P "$(job_count)" \
+  bash -c 'said=$(run_fuzzer "$1"); status=$?; echo "$said"; exit $status' - || fail "a fuzzer found a fault"
 echo "No fault found, in $SECONDS s"

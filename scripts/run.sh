@@ -70,7 +70,7 @@ choose_backend() {
 
 add_defaults() {
   local threads events
-  threads=$(nproc)
+  threads=$(core_count)
   events=$((CPU_EVENTS_PER_CORE * threads))
   if $on_gpu; then
     threads=$((threads < MOST_GPU_THREADS ? threads : MOST_GPU_THREADS))
@@ -98,7 +98,10 @@ add_defaults() {
   fi
 }
 
-"$ROOT/scripts/build.sh" "${no_install[@]}"
+# A whole build that is there stays whole.
+scope=(--this-machine)
+if grep -qs '^HITSTREAM_THIS_MACHINE:.*=OFF$' "$build/CMakeCache.txt"; then scope=(); fi
+"$ROOT/scripts/build.sh" "${scope[@]}" "${no_install[@]}"
 choose_backend
 add_defaults
 mkdir -p "$build/run"

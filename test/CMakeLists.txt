@@ -28,19 +28,19 @@ function(hitstream_test name)
   target_link_libraries(test_${name} PRIVATE test_support)
   # Test code takes longer to optimise fully than to run.
   target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES SKIP_RETURN_CODE 4 TIMEOUT 600)
   # With Catch2 2, a program that cannot start is taken to have no test cases, and nothing would fail.
   add_test(NAME "${name}: the program starts" COMMAND test_${name} --help)
 endfunction()
 
-# Files test_<name>.py in the current directory. Each is one CTest test.
+# Files test_<name>.py in the current directory. Each is one CTest test, and starts before the many short ones.
 function(hitstream_pytest)
   foreach(file IN LISTS ARGN)
     string(REGEX REPLACE "^test_|\\.py$" "" name ${file})
     add_test(NAME "pytest: ${name}"
       COMMAND ${PROJECT_SOURCE_DIR}/test/support/pytest.sh ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties("pytest: ${name}" PROPERTIES
-      ENVIRONMENT HITSTREAM_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600)
+      ENVIRONMENT HITSTREAM_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600 COST 10)
   endforeach()
 endfunction()
 

@@ -1,6 +1,6 @@
 #include "hitstream/cli/FlagEdits.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "hitstream/generator/CountsTable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

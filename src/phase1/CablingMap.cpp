@@ -1,6 +1,6 @@
 #include "hitstream/phase1/CablingMap.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "hitstream/base/ByteReader.h"
 #include "hitstream/base/Files.h"

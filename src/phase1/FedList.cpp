@@ -1,6 +1,6 @@
 #include "hitstream/phase1/FedList.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "hitstream/tracker/BeamSpot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

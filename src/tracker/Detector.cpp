@@ -1,7 +1,7 @@
 #include "hitstream/tracker/Detector.h"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -72,7 +72,7 @@ hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cp
 hitstream_fuzzer(HitsFile RUNS 15000
   TESTS src/phase1/HitsFile.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp src/io/TextTable.cpp
     src/io/TextLines.cpp src/io/ByteSource.cpp src/io/detail/CsvRow.cpp
-  USES ICU::uc hitstream_csv ZLIB::ZLIB)
+  USES ICU::uc ZLIB::ZLIB)
 hitstream_fuzzer(DetectorPage RUNS 8000
   TESTS src/tracker/Detector.cpp src/phase1/HitReader.cpp src/phase1/HitTable.cpp USES tomlplusplus::tomlplusplus)
 hitstream_fuzzer(Expression RUNS 20000 TESTS src/framework/Expression.cpp USES Hitstream::framework)

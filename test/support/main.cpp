@@ -41,7 +41,8 @@ void hitstream::test::skip(const std::string& reason) {
 }
 
 int main(int argc, char** argv) {
-  constexpr int kSkipped = 77;
+  // Catch2 3.7 tells CTest this code, whatever the test's properties say.
+  constexpr int kSkipped = 4;
   if (Catch::Session().run(argc, argv) != 0) return 1;
   return outcome().skipped && !outcome().checked ? kSkipped : 0;
 }

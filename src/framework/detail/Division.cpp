@@ -1,6 +1,6 @@
 #include "hitstream/framework/detail/Division.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <numeric>

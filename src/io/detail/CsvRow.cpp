@@ -1,17 +1,9 @@
 #include "hitstream/io/detail/CsvRow.h"
 
-#include <csv.h>
-
 #include <array>
+#include <boost/spirit/home/x3.hpp>
 
 namespace hitstream::detail {
-namespace {
-
-constexpr unsigned char kLenient = CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
-/// Otherwise text after a closing quote would open the cell again, and swallow the rows below.
-constexpr unsigned char kStrict = kLenient | CSV_STRICT;
-
-}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   using namespace std::string_view_literals;
@@ -28,57 +20,48 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-CsvRow::CsvRow() : parser_(std::make_unique<csv_parser>()) {
-  csv_init(parser_.get(), kStrict);
-  csv_set_blk_size(parser_.get(), 1U << 14);
-}
-
-CsvRow::~CsvRow() { csv_free(parser_.get()); }
-
 CsvRow::State CsvRow::start(std::string_view line, char separator) {
-  if (!whole_) csv_fini(parser_.get(), nullptr, nullptr, nullptr);
-  csv_set_delim(parser_.get(), static_cast<unsigned char>(separator));
-  spaced_ = separator == ' ';
-  whole_ = false;
+  separator_ = separator;
+  inQuotes_ = false;
   text_.clear();
   ends_.clear();
   return add(line);
 }
 
 CsvRow::State CsvRow::add(std::string_view line) {
-  if (!feed(line) || !feed("\n")) return State::TextAfterQuote;
-  if (!whole_) return State::InQuotes;
-  // A last cell that is empty leaves only a space behind.
-  if (ends_.empty() || (spaced_ && line.substr(0, line.find_last_not_of('\t') + 1).ends_with(' ')))
+  namespace x3 = boost::spirit::x3;
+  const auto kept = [this](const auto& part) {
+    return x3::raw[part][([this](auto& match) { text_.append(x3::_attr(match).begin(), x3::_attr(match).end()); })];
+  };
+  const auto quote = x3::lit('"');
+  const auto blanks = *((x3::lit(' ') | '\t') - separator_);
+  const auto quotedText = *(kept(+~x3::char_('"')) | (quote >> kept(quote)));
+  // A quote within it, as in 5" pipe, is only a character.
+  const auto plainText = blanks >> kept(+~x3::char_(separator_));
+
+  const char* at = line.data();
+  const char* const end = at + line.size();
+  const auto take = [&](const auto& grammar) { return x3::parse(at, end, grammar); };
+  do {
+    if (inQuotes_ || take(blanks >> quote)) {
+      inQuotes_ = !take(quotedText) || !take(quote);
+      if (inQuotes_) {
+        text_ += '\n';
+        return State::InQuotes;
+      }
+    } else if (!take(plainText) && separator_ == ' ' && take(blanks >> &x3::lit(' '))) {
+      continue;
+    }
+    take(blanks);
     ends_.push_back(text_.size());
+  } while (take(x3::lit(separator_)));
+  if (at != end) return State::TextAfterQuote;
+
   cells.resize(ends_.size());
   for (std::size_t i = 0, begin = 0; i < ends_.size(); begin = ends_[i++]) {
     cells[i] = trimmed({text_.data() + begin, ends_[i] - begin});
   }
   return State::Whole;
-}
-
-bool CsvRow::feed(std::string_view text) {
-  const auto parse = [this](std::string_view part) {
-    const auto onEnd = [](int /*end*/, void* self) { static_cast<CsvRow*>(self)->whole_ = true; };
-    return part.empty() ? 0 : csv_parse(parser_.get(), part.data(), part.size(), onCell, onEnd, this);
-  };
-  for (text.remove_prefix(parse(text)); !text.empty(); text.remove_prefix(parse(text))) {
-    if (csv_error(parser_.get()) != CSV_EPARSE) throw std::bad_alloc();
-    if (parser_->quoted != 0) return false;
-    // A quote within a plain cell, as in 5" pipe, is only a character.
-    csv_set_opts(parser_.get(), kLenient);
-    text.remove_prefix(parse(text.substr(0, 1)));
-    csv_set_opts(parser_.get(), kStrict);
-  }
-  return true;
-}
-
-void CsvRow::onCell(void* text, std::size_t size, void* self) {
-  CsvRow& row = *static_cast<CsvRow*>(self);
-  if (text == nullptr && row.spaced_) return;
-  if (text != nullptr) row.text_.append(static_cast<const char*>(text), size);
-  row.ends_.push_back(row.text_.size());
 }
 
 }  // namespace hitstream::detail

@@ -39,6 +39,8 @@ std::string Hdf5::lastCause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, takeInnermost, &cause);
+  // HDF5 1.14 drops the filter's own message.
+  if (cause == "filter returned failure during read") return "its checksum or its compressed data are wrong";
   // The system's message comes among addresses and counts that mean nothing to a user.
   constexpr std::string_view kSystem = "error message = '";
   const std::size_t found = cause.rfind(kSystem);

@@ -1,6 +1,6 @@
 #include "plugins/support/Outcome.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

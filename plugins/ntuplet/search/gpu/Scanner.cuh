@@ -22,7 +22,9 @@ class HalfBounds {
   static HS_DEVICE_INLINE HitCouple::Halves halvesOf(const DoubletCuts& cuts, const SearchHit& a, const SearchHit& b,
                                                      bool lengths) {
     const auto both = [](float low, float high) {
-      return math::bitCast<std::uint32_t>(__half2_raw(__floats2half2_rn(low, high)));
+      // Before CUDA 12.3 the conversion is ambiguous in the form of a cast.
+      const __half2_raw raw = __floats2half2_rn(low, high);
+      return math::bitCast<std::uint32_t>(raw);
     };
     return {both(a.r, b.r), both(a.z, b.z), both(arcOf(cuts, a), arcOf(cuts, b)),
             lengths ? both(lengthOf(a), lengthOf(b)) : both(a.r, b.r)};

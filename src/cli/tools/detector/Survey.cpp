@@ -1,6 +1,6 @@
 #include "hitstream/cli/tools/detector/Survey.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

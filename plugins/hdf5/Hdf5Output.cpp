@@ -1,4 +1,5 @@
 #include "Destination.h"
+#include "hitstream/base/Log.h"
 #include "hitstream/framework/Plugin.h"
 #include "hitstream/results/TableModule.h"
 #include "hitstream/results/hdf5/ResultReader.h"
@@ -27,6 +28,11 @@ class Hdf5Output : public TableModule, public Divisible {
 
   void begin() override {
     if (settings_.path.empty()) throw InputError("module '{}': 'file' is empty", label());
+    const std::filesystem::path ending = settings_.path.extension();
+    if (processRank().index == 0 && (ending == ".root" || ending == ".parquet" || ending == ".csv")) {
+      logWarning("{} will be an HDF5 file, whatever its name; {}", settings_.path.string(),
+                 ending == ".csv" ? "--csv writes tables" : "scripts/export.py turns that into ROOT or Parquet");
+    }
     settings_.memory = std::size_t{buffer_} << kMegabyteBits;
     settings_.contents = contents();
     settings_.provenance = Provenance::of(record_.job, record_.data, record_.inputs);

@@ -2,6 +2,7 @@
 
 #include "Destination.h"
 #include "hitstream/framework/state/Part.h"
+#include "hitstream/io/Publication.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 #include "hitstream/results/hdf5/Series.h"
 
@@ -40,7 +41,7 @@ class OneFile : public Destination {
     writer_.finish();
     settings_.provenance.complete(input, file().covered(), interrupted);
     file().close(settings_.provenance);
-    const bool replacesSeries = joinsSeries(settings_.path);
+    const bool replacesSeries = joinsSeries(Publication::placeOf(settings_.path));
     file().publish();
     if (replacesSeries) removeMembers(settings_.path);
   }

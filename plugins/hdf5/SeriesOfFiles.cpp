@@ -3,8 +3,10 @@
 
 #include "Destination.h"
 #include "Rotation.h"
+#include "hitstream/base/Log.h"
 #include "hitstream/framework/state/Part.h"
 #include "hitstream/io/Draft.h"
+#include "hitstream/io/Publication.h"
 #include "hitstream/results/hdf5/ResultReader.h"
 #include "hitstream/results/hdf5/Series.h"
 
@@ -26,6 +28,10 @@ class SeriesOfFiles : public Destination {
     if (!settings_.gathers) return;
     const Draft trial(settings_.path, settings_.overwrite);
     for (const fs::path& member : existingMembers(settings_.path)) checkOutput(member, settings_.overwrite);
+    if (settings_.divided || !fs::exists(settings_.path)) return;
+    waiting_ = trial.temporary() / settings_.path.filename();
+    logNote("{} stays until the job has finished; meanwhile the new series grows in {}", settings_.path.string(),
+            trial.temporary().string());
   }
 
   bool admits(std::uint64_t ordinal) const override {
@@ -57,8 +63,13 @@ class SeriesOfFiles : public Destination {
 
   void finish(const InputIdentity& input, bool interrupted) override {
     writers_.finish();
-    removeEarlierSeries();
+    const fs::path place = Publication::placeOf(settings_.path);
+    if (place == settings_.path) removeEarlierSeries();
     for (std::size_t i = 0; i < gathered_.size(); ++i) adopt(gathered_[i], memberPath(settings_.path, i));
+    if (!waiting_.empty()) {
+      for (std::size_t i = 0; i < members_.size(); ++i) fs::rename(memberPath(waiting_, i), memberPath(place, i));
+      fs::remove(waiting_.parent_path());
+    }
     std::vector<Member> members;
     Coverage covered;
     for (const auto& [number, member] : members_) covered += members.emplace_back(member).covered;
@@ -76,7 +87,7 @@ class SeriesOfFiles : public Destination {
   /// Leaves the range whole, in case the job is killed now.
   static void adopt(const fs::path& file, const fs::path& place) {
     std::error_code error;
-    fs::create_hard_link(file, place, error);
+    fs::create_hard_link(file, Publication::placeOf(place), error);
     if (!error) return;
     Draft copy(place, false);
     fs::copy_file(file, copy.temporary(), fs::copy_options::overwrite_existing, error);
@@ -94,7 +105,9 @@ class SeriesOfFiles : public Destination {
   }
 
   Writers::File open(std::uint64_t number) {
-    const fs::path path = settings_.divided ? placeInRange(folder_, number) : memberPath(settings_.path, number);
+    if (!waiting_.empty()) makeDirectory(waiting_.parent_path());
+    const fs::path path = settings_.divided ? placeInRange(folder_, number)
+                                            : memberPath(waiting_.empty() ? settings_.path : waiting_, number);
     const auto file = std::make_shared<ResultWriter>(path, settings_.overwrite, settings_.contents);
     return {[file](StoredEvent& event) { file->append(event); }, [this, file, number] { close(*file, number); }};
   }
@@ -109,7 +122,9 @@ class SeriesOfFiles : public Destination {
     Provenance provenance = settings_.provenance;
     provenance.complete({}, file.covered(), false);
     Member member{file.covered(), file.close(provenance)};
-    if (!settings_.divided) removeEarlierSeries();
+    if (!settings_.divided && waiting_.empty()) removeEarlierSeries();
+    // finish() gives the last member its place together with the others.
+    const Publication here(std::nullopt);
     file.publish();
     const std::scoped_lock lock(mutex_);
     members_.emplace(number, std::move(member));
@@ -122,6 +137,8 @@ class SeriesOfFiles : public Destination {
   std::uint64_t firstMember_ = 0;
   fs::path folder_;
   std::vector<fs::path> gathered_;
+  /// Stands for the series until finish(), if it is to replace finished results.
+  fs::path waiting_;
 
   std::mutex mutex_;
   bool earlierIsRemoved_ = false;

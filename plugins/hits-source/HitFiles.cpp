@@ -13,14 +13,8 @@ HitFiles::HitFiles(HitInput& input, std::uint64_t bytes) : input_(input) {
   refuseSharedEvents();
 }
 
-HitFiles::Stamp HitFiles::stampOf(std::size_t file) const {
-  std::error_code ignored;
-  const std::string& path = input_.paths()[file];
-  return {std::filesystem::file_size(path, ignored), std::filesystem::last_write_time(path, ignored)};
-}
-
 void HitFiles::survey(std::size_t file, std::uint64_t& bytes) {
-  const Stamp stamp = stampOf(file);
+  const auto stamp = stampOf(input_.paths()[file]);
   const std::unique_ptr<HitReader> reader = input_.open(file, true, nullptr);
   std::uint64_t needed = 0;
   for (std::size_t rows = 1; reader->read(); ++rows) {
@@ -105,7 +99,7 @@ std::shared_ptr<const HitColumns> HitFiles::fetch(std::size_t entry, const std::
   Entry& wanted = entries_[entry];
   if (wanted.columns) return wanted.columns;
   const auto refuseChange = [&](bool changed) {
-    if (changed || stampOf(wanted.file) != files_[wanted.file].stamp) {
+    if (changed || stampOf(input_.paths()[wanted.file]) != files_[wanted.file].stamp) {
       throw InputError("{} has changed since the job began, which event {} has shown", input_.paths()[wanted.file],
                        wanted.number);
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "HitInput.h"
+#include "hitstream/base/FileStamp.h"
 
 namespace hitstream::pixel {
 
@@ -51,10 +52,8 @@ class HitFiles {
   };
 
   /// What tells one state of a file from another.
-  using Stamp = std::pair<std::uintmax_t, std::filesystem::file_time_type>;
-
   struct File {
-    Stamp stamp;
+    std::optional<FileStamp> stamp;
     std::uint64_t lastNumber = 0;
   };
 
@@ -64,7 +63,6 @@ class HitFiles {
     std::uint64_t next = 0;
   };
 
-  Stamp stampOf(std::size_t file) const;
   /// Takes from `bytes` what it holds.
   void survey(std::size_t file, std::uint64_t& bytes);
   void refuseSharedEvents() const;

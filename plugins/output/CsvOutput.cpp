@@ -42,6 +42,7 @@ class CsvOutput : public results::TableModule, public Divisible {
  public:
   CsvOutput() : TableModule({"events", "hits", "tracks", "vertices"}, Keep::ByParameter) {
     for (const std::string& table : tableNames()) usesFile({FileUse::Kind::Output, pathOf(table)});
+    usesFile({FileUse::Kind::Report, results::looseMarkIn(directory_)});
   }
 
   void divide(bool gathers) override {

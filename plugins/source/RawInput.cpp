@@ -155,6 +155,12 @@ void RawInput::endFile(std::string fault) {
   sumUp();
 }
 
+void RawInput::refuseChange(File& file) {
+  const std::optional<FileStamp> now = file.pipe ? std::nullopt : stampOf(file.path);
+  if (!now || std::exchange(file.stamp, now).value_or(*now) == *now) return;
+  throw InputError("{} has been changed or replaced since the job first read it, so no result is kept", file.path);
+}
+
 void RawInput::turnToFileOf(std::uint64_t entry) {
   if (entry < before_) {
     file_ = 0;
@@ -178,6 +184,7 @@ std::optional<HeldEvent> RawInput::read(std::uint64_t entry, std::uint64_t run) 
     if (file.pipe && (file.events || (reader_ && wanted < next_))) {
       throw InputError("event {} is wanted again, but {} can be read only once", entry + 1, file.name());
     }
+    if (!reader_ || wanted < next_) refuseChange(files_[file_]);
     try {
       std::optional<HeldEvent> event = advance(wanted, run);
       if (!event) endFile("");

@@ -9,6 +9,7 @@
 
 #include "FollowedPipe.h"
 #include "hitstream/base/EventSelection.h"
+#include "hitstream/base/FileStamp.h"
 #include "hitstream/base/InputIdentity.h"
 #include "hitstream/phase1/RawIndex.h"
 
@@ -65,6 +66,8 @@ class RawInput {
     std::string fault{};
     /// Of the events that have been read in a row from its start.
     SizeDigest sizes{};
+    /// When it was first read.
+    std::optional<FileStamp> stamp{};
 
     std::string name() const { return path == kStandardInput ? "standard input" : path; }
   };
@@ -72,6 +75,8 @@ class RawInput {
   const RawIndex& index(File& file) const;
   /// Nothing if there is no such event, or a pipe has not given it yet.
   std::optional<std::uint32_t> checksumOfFirstEvent() const;
+  /// For each turn to the file or back in it. A file that has gone is no fault of those who have it open.
+  static void refuseChange(File& file);
   void turnToFileOf(std::uint64_t entry);
   /// Reads the event `wanted` of the current file, or else one on the way to it. Nothing if the file ends.
   std::optional<HeldEvent> advance(std::uint64_t wanted, std::uint64_t run);

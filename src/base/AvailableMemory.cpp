@@ -9,6 +9,8 @@
 #include <optional>
 #include <string>
 
+#include "hitstream/base/detail/Cgroups.h"
+
 namespace hitstream {
 namespace {
 
@@ -24,38 +26,16 @@ std::optional<std::uint64_t> numberIn(const std::filesystem::path& path, const s
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-struct CgroupFiles {
-  const char* root;
-  const char* limit;
-  /// In memory.stat: what the kernel cannot take back, as it can cached files.
-  const char* used;
-};
-constexpr CgroupFiles kCgroup1{"/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss"};
-constexpr CgroupFiles kCgroup2{"/sys/fs/cgroup", "memory.max", "anon"};
-
-/// The limit may be on any ancestor, and a container sees its own group as the root.
-std::uint64_t leftInCgroup(const CgroupFiles& files, const std::filesystem::path& group) {
-  std::uint64_t least = kNoLimit;
-  for (std::filesystem::path path = group.relative_path();; path = path.parent_path()) {
-    const std::filesystem::path directory = files.root / path;
-    if (const auto limit = numberIn(directory / files.limit)) {
-      least = std::min(least, *limit - std::min(*limit, numberIn(directory / "memory.stat", files.used).value_or(0)));
-    }
-    if (path.empty()) return least;
-  }
-}
-
 }  // namespace
 
 std::uint64_t availableMemory() {
   constexpr std::uint64_t kKibibyte = 1024;
   std::uint64_t least = numberIn("/proc/meminfo", "MemAvailable:").value_or(kNoLimit / kKibibyte) * kKibibyte;
-  std::ifstream groups("/proc/self/cgroup");
-  std::string controllers;
-  for (std::string id, group;
-       getline(groups, id, ':') && getline(groups, controllers, ':') && getline(groups, group);) {
-    if (controllers.empty()) least = std::min(least, leftInCgroup(kCgroup2, group));
-    if (controllers.find("memory") != std::string::npos) least = std::min(least, leftInCgroup(kCgroup1, group));
+  for (const auto& [directory, isVersion2] : detail::cgroupsOf("memory", "/")) {
+    const auto limit = numberIn(directory / (isVersion2 ? "memory.max" : "memory.limit_in_bytes"));
+    // What the kernel cannot take back, as it can cached files.
+    const auto used = numberIn(directory / "memory.stat", isVersion2 ? "anon" : "total_rss");
+    if (limit) least = std::min(least, *limit - std::min(*limit, used.value_or(0)));
   }
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};

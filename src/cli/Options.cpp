@@ -370,7 +370,7 @@ std::string examples(Program program) {
   {0} --config quadruplets --set vertices.method=dbscan --stats
   {0} --numberOfThreads 4 --numberOfStreams 8 --warmupEvents 200 --maxEvents 1000 --transfer
 
-Exit status: 0 success, 1 failure, 2 some events were refused, 130 or 143 interrupted.)",
+Exit status: 0 success, 1 failure, 2 some events were refused, 129, 130 or 143 interrupted.)",
                      nameOf(program));
 }
 

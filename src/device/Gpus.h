@@ -13,12 +13,14 @@ struct GpuSurvey {
   int count = 0;
   /// Why the count is 0.
   std::string problem;
+  /// The same for processes of one machine that see the same GPUs, whatever their numbers.
+  std::uint32_t fingerprint = 0;
 };
 
 /// Looks for GPUs. Call it before other threads start, since it may set a variable of the environment.
 GpuSurvey surveyGpus();
 
-/// The driver of the visible GPU with this number. Throws if that cannot be started.
+/// The driver of the visible GPU with this number. Throws if that is busy, or if the build has no code for it.
 std::unique_ptr<Driver> makeCudaDriver(int ordinal);
 
 }  // namespace hitstream

@@ -1,6 +1,7 @@
 #include "hitstream/framework/Declarations.h"
 
 #include <cxxabi.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -53,9 +54,14 @@ void checkRange(const std::string& name, const Setting& setting, const About& ab
 }  // namespace
 
 std::string suggestion(const std::string& name, std::span<const std::string> candidates) {
-  if (candidates.empty()) return "";
+  constexpr std::size_t kLongestName = 200;
+  constexpr std::size_t kMostListed = 12;
+  if (candidates.empty() || name.size() > kLongestName) return "";
   const auto nearest = std::ranges::min_element(candidates, {}, [&](const auto& c) { return editDistance(name, c); });
-  return fmt::format("; did you mean '{}'?", *nearest);
+  if (2 * editDistance(name, *nearest) <= std::max(name.size(), nearest->size())) {
+    return fmt::format("; did you mean '{}'?", *nearest);
+  }
+  return candidates.size() <= kMostListed ? fmt::format("; known are '{}'", fmt::join(candidates, "', '")) : "";
 }
 
 std::string Port::typeName() const {

@@ -173,7 +173,7 @@ struct Declarations {
   std::shared_ptr<const Menu> menu{};
 };
 
-/// "; did you mean 'x'?" for the candidate nearest to `name`, or nothing if there are no candidates.
+/// "; did you mean 'x'?" if a candidate shares half of its letters with `name`; else the candidates, if they are few.
 std::string suggestion(const std::string& name, std::span<const std::string> candidates);
 
 /// A declaration whose type is still to be learnt from the member that it initialises.

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <ctime>
 #include <mutex>
+#include <random>
 
 #include "hitstream/base/Log.h"
 #include "hitstream/device/detail/KernelFault.h"
@@ -12,6 +13,7 @@
 #include "hitstream/framework/detail/Poller.h"
 #include "hitstream/framework/detail/Watchdog.h"
 #include "hitstream/framework/detail/WorkerPool.h"
+#include "hitstream/io/Publication.h"
 
 namespace hitstream {
 namespace {
@@ -32,6 +34,13 @@ bool is(const std::exception_ptr& error) {
   } catch (...) {
     return false;
   }
+}
+
+bool hasEarlierResults(const Schedule::Node& node) {
+  return std::ranges::any_of(node.declarations().files, [](const FileUse& file) {
+    std::error_code ignored;
+    return file.isWritten() && std::filesystem::exists(file.path, ignored);
+  });
 }
 
 ProcessorOptions checked(ProcessorOptions options) {
@@ -374,10 +383,14 @@ void EventProcessor::Engine::fail(const std::exception_ptr& error) {
 
 void EventProcessor::Engine::finish() {
   if (failure_) std::rethrow_exception(failure_);
+  const std::string partialFolder = fmt::format("partial-{:08x}", std::random_device()());
   std::exception_ptr cut;
   for (const Schedule::Node& node : schedule_.nodes()) {
     try {
+      const bool diverted = (end_.interrupted || cut) && hasEarlierResults(node);
+      const Publication publication(diverted ? std::optional(partialFolder) : std::nullopt);
       node.adapter().module().finish(end_);
+      publication.tell();
       if (&node.adapter().module() == &schedule_.source()) schedule_.choice().noteIfEmpty();
     } catch (const InputCut&) {
       cut = std::current_exception();

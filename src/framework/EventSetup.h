@@ -30,8 +30,9 @@ class Versions {
   /// The version of every event, or null if the condition changes.
   const ESProduct<T>* constant() const { return only_.get(); }
 
+  /// Event 0, which a table of hits may have, gets the version of event 1.
   std::shared_ptr<const ESProduct<T>> at(std::uint64_t eventNumber) const {
-    auto found = versions_.upper_bound(eventNumber);
+    auto found = versions_.upper_bound(eventNumber != 0 ? eventNumber : 1);
     if (found == versions_.begin()) throw InputError("a condition has no version for event {}", eventNumber);
     const Version& version = (--found)->second;
     // Declared before the lock, so that a version is not destroyed under it.

@@ -68,8 +68,8 @@ Instance Registry::construct(const ModuleConfig& config, unsigned slots, std::sh
       std::vector<std::string> types;
       types.reserve(entries_.size());
       for (const auto& known : entries_) types.push_back(known.first);
-      throw SettingError("type",
-                         fmt::format("no plugin has the type '{}'{}", config.type, suggestion(config.type, types)));
+      throw SettingError("type", fmt::format("no plugin has the type '{}'{}\nA plugin of your own needs --plugins DIR.",
+                                             config.type, suggestion(config.type, types)));
     }
     Instance instance{std::make_unique<Declarations>(Declarations{config, slots}), nullptr};
     instance.declarations->menu = std::move(menu);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <list>
 
+#include "hitstream/base/AllowedCores.h"
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/generator/EventGenerator.h"
@@ -165,7 +166,7 @@ void writeEvents(const GeneratorJob& job, const fs::path& directory, DataFile da
     std::size_t index = 0;
     for (OutputFile& table : tables) table.write(record.truth[index++]);
   };
-  const unsigned threads = job.threads != 0 ? job.threads : std::max(1U, std::thread::hardware_concurrency());
+  const unsigned threads = job.threads != 0 ? job.threads : allowedCores();
   makeInOrder(
       job.events, threads, [&](std::uint64_t index) { return make(index + 1); }, write);
   events.commit();

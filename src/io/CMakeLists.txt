@@ -8,6 +8,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/Text.cmake)
 hitstream_layer(io
   SOURCES ByteSource.cpp Draft.cpp InputStream.cpp OutputFile.cpp Prefetcher.cpp ReadingThread.cpp
     TextLines.cpp TextTable.cpp detail/CsvRow.cpp
-    detail/FramesAhead.cpp
+    detail/FramesAhead.cpp OutputLock.cpp Publication.cpp
   USES Hitstream::base
-  PRIVATE_USES hitstream_text hitstream_zstd ZLIB::ZLIB)
+  PRIVATE_USES Boost::headers hitstream_text hitstream_zstd ZLIB::ZLIB)

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hitstream/base/Error.h"
+#include "hitstream/io/Publication.h"
 
 namespace hitstream {
 namespace {
@@ -19,16 +20,18 @@ std::filesystem::path draftOf(const std::filesystem::path& path, const std::stri
 
 std::string randomTag() { return fmt::format("{:08x}", std::random_device()()); }
 
-void checkPlace(const std::filesystem::path& path, bool replace) {
+/// Returns whether something is there.
+bool checkPlace(const std::filesystem::path& path, bool replace) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  if (!fs::exists(fs::symlink_status(path, ignored))) return;
+  if (!fs::exists(fs::symlink_status(path, ignored))) return false;
   // A link is replaced, not followed. /dev/stdout is one, and may lead to a regular file.
   const bool isSystems = fs::equivalent(fs::absolute(path).parent_path(), "/dev", ignored);
   if (isSystems || (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))) {
     throw InputError("cannot write {}: it exists, and is not a regular file", path.string());
   }
   if (!replace) throw InputError("{} already exists; --overwrite replaces it", path.string());
+  return true;
 }
 
 [[noreturn]] void failToWrite(const std::filesystem::path& path, int error) {
@@ -60,12 +63,15 @@ void Draft::sync() const {
 
 void Draft::publish() {
   if (close(std::exchange(descriptor_, -1)) != 0) fail(errno);
+  const std::filesystem::path place = Publication::placeOf(path_);
   // Unlike a rename, a link cannot replace what another job has written meanwhile. Not every file system has links.
-  if (!replace_ && link(temporary_.c_str(), path_.c_str()) == 0) {
+  if (!replace_ && link(temporary_.c_str(), place.c_str()) == 0) {
     unlink(temporary_.c_str());
+    Publication::notePublished(place, false);
   } else {
-    checkPlace(path_, replace_);
-    if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail(errno);
+    const bool replaces = checkPlace(place, replace_);
+    if (std::rename(temporary_.c_str(), place.c_str()) != 0) fail(errno);
+    Publication::notePublished(place, replaces);
   }
   temporary_.clear();
 }

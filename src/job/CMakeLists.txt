@@ -1,4 +1,4 @@
-find_package(nlohmann_json 3.9 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED GLOBAL)
 find_package(tomlplusplus REQUIRED)
 
 hitstream_layer(job

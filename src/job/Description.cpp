@@ -7,6 +7,7 @@
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/EventProcessor.h"
 #include "hitstream/framework/Registry.h"
+#include "hitstream/job/detail/DeepKeys.h"
 #include "hitstream/job/detail/MenuKeys.h"
 
 namespace hitstream::job {
@@ -14,8 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 20;
-/// toml++ recurses once for each part of a dotted key, so a line must not be endless.
-constexpr std::size_t kMaxLineBytes = 8192;
 constexpr unsigned kMaxNesting = 8;
 
 bool isBare(char c) {
@@ -200,17 +199,8 @@ class Reader {
   Description file_;
 };
 
-void checkLines(std::string_view text, const std::string& name) {
-  for (std::size_t begin = 0, line = 1; begin < text.size(); ++line) {
-    const std::size_t end = std::min(text.find('\n', begin), text.size());
-    if (end - begin > kMaxLineBytes)
-      throw InputError("{}:{}: the line is over {} bytes long", name, line, kMaxLineBytes);
-    begin = end + 1;
-  }
-}
-
 toml::table parseToml(std::string_view text, const std::string& name) {
-  checkLines(text, name);
+  refuseDeepKeys(text, name);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

@@ -1,12 +1,13 @@
 #include "hitstream/job/Job.h"
 
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 
+#include "hitstream/base/AllowedCores.h"
+#include "hitstream/base/FileStamp.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/io/OutputFile.h"
 #include "hitstream/job/detail/Assembly.h"
@@ -51,15 +52,19 @@ std::vector<Summary::ModuleFigures> figuresOf(const Tally& tally, const Schedule
 }
 
 /// What tells whether the files that a job reads have changed.
-std::vector<std::int64_t> stampsOf(const std::vector<UsedFile>& files) {
-  std::vector<std::int64_t> stamps;
+std::vector<std::optional<FileStamp>> stampsOf(const std::vector<UsedFile>& files) {
+  std::vector<std::optional<FileStamp>> stamps;
   for (const UsedFile& file : files) {
-    struct stat status {};
-    if (file.use.isWritten() || stat(file.use.path.c_str(), &status) != 0) continue;
-    stamps.insert(stamps.end(), {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
-                                 status.st_mtim.tv_nsec});
+    if (!file.use.isWritten()) stamps.push_back(stampOf(file.use.path));
   }
   return stamps;
+}
+
+void refuseTooManyEvents(std::uint64_t streams, unsigned eventsPerLaunch) {
+  constexpr std::uint64_t kMostInFlight = 65536;
+  if (eventsPerLaunch == kAutomaticBatches || streams * eventsPerLaunch <= kMostInFlight) return;
+  throw InputError("{} streams of {} events are more than the {} events that can be in flight", streams,
+                   eventsPerLaunch, kMostInFlight);
 }
 
 /// The bounds of a shard follow from `jobEvents`, so it has no other length.
@@ -97,6 +102,15 @@ struct Job::State {
     return files;
   }
 
+  /// The modules have made their directories by now. Another job may have finished since the outputs were checked.
+  EventProcessor& withOutputsLocked(const std::vector<UsedFile>& used) {
+    if (settings.share == Share::Ranges) return processor.value();
+    std::deque<OutputLock> taken = lockOutputs(used);
+    checkOutputs(used);
+    locks = std::move(taken);
+    return processor.value();
+  }
+
   void showStatus() {
     std::optional<Snapshot> now = instruments->status->look(*processor);
     if (!now) return;
@@ -121,7 +135,9 @@ struct Job::State {
   /// Whether the processor's modules have finished, so that it may be renewed.
   bool finished = false;
   /// When they began.
-  std::vector<std::int64_t> stamps{};
+  std::vector<std::optional<FileStamp>> stamps{};
+  /// From start() until the run has ended.
+  std::deque<OutputLock> locks{};
   /// Last, since it uses all the rest.
   std::optional<EventProcessor> processor{};
 };
@@ -234,7 +250,9 @@ const std::vector<std::shared_ptr<Device>>& Job::devices() {
 EventProcessor& Job::start(const Length& length) {
   State& state = *state_;
   const Settings& settings = state.settings;
+  state.locks.clear();
   state.resetSummary();
+  refuseTooManyEvents(std::uint64_t{state.streams()} + settings.cpuStreams, state.summary.eventsPerLaunch);
   devices();
   state.summary.backend = state.devices.all.front()->driver().backend() == Backend::Cpu ? "cpu" : "cuda";
   state.summary.streams = state.devices.slots.size();
@@ -244,10 +262,10 @@ EventProcessor& Job::start(const Length& length) {
   const std::vector<UsedFile> used = files();
   refuseClashes(used);
   if (settings.share != Share::Ranges) checkOutputs(used);
-  const std::vector<std::int64_t> stamps = stampsOf(used);
+  const auto stamps = stampsOf(used);
   const bool sameFiles = std::exchange(state.stamps, stamps) == stamps;
   if (std::exchange(state.finished, false) && sameFiles && state.processor && state.processor->renew(state.registry)) {
-    return *state.processor;
+    return state.withOutputsLocked(used);
   }
   ProcessorOptions options{.threads = state.summary.threads,
                            .slots = state.devices.slots,
@@ -269,7 +287,8 @@ EventProcessor& Job::start(const Length& length) {
       state.showStatus();
     };
   }
-  return state.processor.emplace(state.registry, state.assembled.modules, std::move(options));
+  state.processor.emplace(state.registry, state.assembled.modules, std::move(options));
+  return state.withOutputsLocked(used);
 }
 
 RunResult Job::process(const RunLength& length) {
@@ -287,6 +306,8 @@ RunResult Job::process(const RunLength& length) {
 
 Result Job::run(const Length& length) {
   const EventProcessor& processor = start(length);
+  // A failure must release them too.
+  const std::deque<OutputLock> locks = std::exchange(state_->locks, {});
   const Summary& summary = state_->summary;
   const auto events = length.events ? length.events : processor.schedule().choice().size();
   std::string text = events ? fmt::format("{} events", *events) : "all events";
@@ -333,6 +354,7 @@ void Job::noteSpeed(const RunResult& timed, unsigned allThreads) {
 
 void Job::finish(const RunResult& whole, std::uint64_t ownEvents) {
   State& state = *state_;
+  const std::deque<OutputLock> locks = std::exchange(state.locks, {});
   Summary& summary = state.summary;
   summary.known = Summary::Known::Outcome;
   summary.refused = whole.tally.refused;
@@ -358,11 +380,15 @@ void Job::checkReports() const {
   const std::vector<UsedFile> files = state_->callersFiles();
   refuseClashes(files);
   checkOutputs(files);
-  for (const std::string& report : {settings().json, settings().trace}) {
+  for (const UsedFile& report : {UsedFile{"--json", {FileUse::Kind::Report, settings().json}},
+                                 UsedFile{"--trace", {FileUse::Kind::Report, settings().trace}}}) {
+    const std::filesystem::path& path = report.use.path;
+    if (path.empty()) continue;
     // Nothing makes their directories.
-    if (!report.empty() && !std::filesystem::is_directory(std::filesystem::absolute(report).parent_path())) {
-      throw InputError("cannot write {}: there is no such directory", report);
+    if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
+      throw InputError("cannot write {}: there is no such directory", path.string());
     }
+    refuseForeignFile(report);
   }
 }
 
@@ -377,6 +403,7 @@ void Job::writeReports(int exitStatus, const std::string& error) const {
 
 void Job::close() {
   state_->processor.reset();
+  state_->locks.clear();
   const Devices devices = std::exchange(state_->devices, {});
   for (const auto& device : devices.all) device->shutDown();
 }

@@ -19,6 +19,11 @@ struct UsedFile {
   FileUse use;
 };
 
+struct GpuShare {
+  unsigned index = 0;
+  unsigned count = 1;
+};
+
 /// Where a job runs, and what watches it. None of this decides results.
 struct Settings {
   /// Auto takes the CPU only on a machine with no CUDA driver.
@@ -45,6 +50,8 @@ struct Settings {
   std::function<void(std::uint64_t)> progress{};
   Share share = Share::Whole;
   Rank rank{};
+  /// Among the ranks of its machine that see the same GPUs.
+  GpuShare gpuShare{};
   /// In place of `progress`, if standard error is a terminal.
   bool progressBar = false;
   /// Logs a line of JSON at this interval during the timed events; 0 for none.

@@ -1,8 +1,7 @@
 #include "hitstream/phase1/Geometry.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "hitstream/base/ByteReader.h"
@@ -13,6 +12,9 @@ namespace {
 
 /// The file ends with a byte for each so many modules. Nothing uses them, but a file without them was cut short.
 constexpr std::size_t kModulesPerLayerEntry = 16;
+
+constexpr std::array<std::uint32_t, kLayers + 1> kPhase1LayerStart{
+    0, kLayer1Modules, 320, 672, kBarrelModules, 1296, 1408, 1520, 1632, 1744, kModules};
 
 struct StoredLadders {
   std::array<float, kLadders> z, x, y, radius, lowestZ, highestZ;
@@ -85,9 +87,9 @@ Geometry Geometry::read(const std::filesystem::path& path) {
   geometry.positiveDiskZ = ladders.positiveDiskZ;
   geometry.negativeDiskZ = ladders.negativeDiskZ;
   geometry.layerStart = reader.read<decltype(geometry.layerStart)>("the table of layers");
-  if (geometry.layerStart.front() != 0 || geometry.layerStart.back() != kModules ||
-      !std::ranges::is_sorted(geometry.layerStart)) {
-    reader.fail(fmt::format("the table of layers does not rise from 0 to {}", kModules));
+  if (geometry.layerStart != kPhase1LayerStart) {
+    reader.fail(fmt::format("the table of layers is {}, but the cuts hold only for the Phase-1 detector's {}",
+                            geometry.layerStart, kPhase1LayerStart));
   }
   reader.take(kModules / kModulesPerLayerEntry, "the table of the modules' layers");
   return geometry;

@@ -16,12 +16,13 @@ namespace {
 using IndexMagic = std::array<char, 8>;
 constexpr IndexMagic kIndexMagic{'H', 'I', 'T', 'S', 'I', 'D', 'X', '\n'};
 constexpr std::uint64_t kIndexVersion = 1;
+constexpr std::uint64_t kAlwaysIndexedEvents = 1'000'000;
 /// The stamp covers this much at either end of the file.
 constexpr std::uint64_t kStampedBytes = 4096;
 
 /// Permissions do not stop root, as whom jobs in containers run, from writing into an archive.
 bool isInProtectedDirectory(const std::string& file) {
-  struct stat status{};
+  struct stat status {};
   return stat(std::filesystem::absolute(file).parent_path().c_str(), &status) == 0 &&
          (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
 }
@@ -30,7 +31,7 @@ bool isInProtectedDirectory(const std::string& file) {
 
 RawIndex::Stamp RawIndex::Stamp::of(const std::string& file) {
   constexpr std::uint64_t kNanoseconds = 1'000'000'000;
-  struct stat status{};
+  struct stat status {};
   if (InputStream::isPipe(file) || stat(file.c_str(), &status) != 0) {
     throw InputError("{} is not a regular file, so it cannot have an index", file);
   }
@@ -86,14 +87,20 @@ RawIndex RawIndex::build(const std::string& file, const ReaderOptions& options) 
   RawReader reader(file, options);
   reader.stream().listFrames(frames);
   index.offsets_.push_back(0);
+  // An index is then hardly larger than its file.
+  const std::uint64_t most = kAlwaysIndexedEvents + index.stamp_.size / sizeof(std::uint64_t);
   try {
-    while (reader.next()) index.offsets_.push_back(reader.offset());
+    while (index.events() <= most && reader.next()) index.offsets_.push_back(reader.offset());
   } catch (const InputError& error) {
     const std::uint64_t suspects = reader.suspects();
     index.offsets_.resize(index.offsets_.size() - suspects);
     index.fault_ = suspects == 0 ? error.what()
                                  : fmt::format("offset {} of the decompressed data: its zstd frame is damaged; see {}",
                                                index.offsets_.back(), error.what());
+  }
+  if (index.events() > most) {
+    throw InputError("{} has more than the {} events that a file of {} bytes may have for an index; is it all zeros?",
+                     file, most, index.stamp_.size);
   }
   for (const FrameStart& frame : frames) {
     // The frame before it held no data.

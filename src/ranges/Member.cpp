@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hitstream/job/detail/Devices.h"
+#include "hitstream/base/AllowedCores.h"
 #include "hitstream/job/detail/Signals.h"
 #include "hitstream/ranges/Launch.h"
 #include "hitstream/ranges/RangeStore.h"
@@ -50,7 +50,7 @@ bool Member::getReady(const fs::path& scratch) {
 
   const auto isGpu = [](const auto& device) { return device->driver().backend() != Backend::Cpu; };
   const Resources resources{job_.summary().threads, static_cast<unsigned>(processor_->eventsInFlight()),
-                            static_cast<unsigned>(std::ranges::count_if(job_.devices(), isGpu)), job::allowedCores()};
+                            static_cast<unsigned>(std::ranges::count_if(job_.devices(), isGpu)), allowedCores()};
   ranks_.tell({Message::Kind::Ready, {.resources = resources}, hostName()});
   return ranks_.await(Message::Kind::Begin).has_value();
 }

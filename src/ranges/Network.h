@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,7 @@ struct NodePlace {
   unsigned ranks = 1;
 };
 
-/// All that a job needs of MPI. One thread may use it at a time, and no call but the destructor waits for another rank.
+/// All that a job needs of MPI. One thread may use it at a time, and a call waits for other ranks only if it says so.
 /// Letters from one rank to another keep their order.
 class Network {
  public:
@@ -29,6 +30,8 @@ class Network {
   virtual unsigned rank() const = 0;
   virtual unsigned ranks() const = 0;
   virtual NodePlace nodePlace() const = 0;
+  /// Among those of its machine that give the same key. Every rank must call it, and waits for the others.
+  virtual NodePlace placeAmongAlike(std::uint32_t key) = 0;
 
   /// The letter may not leave until receive() is called.
   virtual void send(unsigned to, std::string bytes) = 0;

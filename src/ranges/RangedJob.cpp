@@ -18,10 +18,10 @@ void assist(Member& member, Ranks& ranks, const RangeOptions& options) {
   if (const auto invitation = ranks.await(Message::Kind::Invite)) {
     const std::filesystem::path scratch = invitation->text;
     Checkpoint::checkShared(scratch, manifest, member.events());
-    const WorkLock lock(scratch.parent_path(), ranks.own().index);
     setLogSink([prefix = fmt::format("Rank {}: ", ranks.own().index)](LogLevel level, std::string_view text) {
       printMessage(level, text, prefix);
     });
+    const WorkLock lock(scratch.parent_path(), ranks.own().index);
     if (member.getReady(scratch)) member.takeRanges(scratch, 0);
     member.job().close();
   }
@@ -29,14 +29,18 @@ void assist(Member& member, Ranks& ranks, const RangeOptions& options) {
 
 }  // namespace
 
-int runInRanges(const job::Description& description, const job::Settings& settings, const job::Length& length,
+int runInRanges(const job::Description& description, const job::Settings& given, const job::Length& length,
                 const RangeOptions& options) {
   if (length.minutes) {
     throw InputError("a job in ranges must know its events beforehand, so it takes --maxEvents, not --runForMinutes");
   }
   // This may change the environment, which it must do before MPI starts threads.
-  if (options.mpi && settings.backend != job::BackendChoice::Cpu) surveyGpus();
-  Ranks ranks(options.mpi ? joinMpi() : nullptr);
+  const GpuSurvey gpus = options.mpi && given.backend != job::BackendChoice::Cpu ? surveyGpus() : GpuSurvey{};
+  std::unique_ptr<Network> network = options.mpi ? joinMpi() : nullptr;
+  const NodePlace place = network ? network->placeAmongAlike(gpus.fingerprint) : NodePlace{};
+  job::Settings settings = given;
+  settings.gpuShare = {place.rank, place.ranks};
+  Ranks ranks(std::move(network));
   if (ranks.leads()) {
     // The work directory is tidied before the other ranks exit, since a launcher may then end this one.
     const int status = Leader(description, settings, length, options, ranks).run();

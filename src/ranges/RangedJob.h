@@ -24,7 +24,7 @@ struct RangeOptions {
 };
 
 /// This process's share of such a job. Returns the exit status, which is the same on all ranks.
-int runInRanges(const job::Description& description, const job::Settings& settings, const job::Length& length,
+int runInRanges(const job::Description& description, const job::Settings& given, const job::Length& length,
                 const RangeOptions& options);
 
 }  // namespace hitstream

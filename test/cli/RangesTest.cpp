@@ -104,10 +104,10 @@ TEST_CASE("A long job has few ranges and none of much more than a minute") {
 }
 
 TEST_CASE("The ranks of a machine use all its GPUs evenly") {
-  CHECK(job::gpusOfRank({0, 1, 0, 1}, 3) == std::vector{0, 1, 2});
-  CHECK(job::gpusOfRank({0, 1, 1, 2}, 4) == std::vector{2, 3});
-  CHECK(job::gpusOfRank({0, 1, 3, 4}, 4) == std::vector{3});
-  CHECK(job::gpusOfRank({0, 1, 2, 4}, 2) == std::vector{1});
+  CHECK(job::gpusOfRank({0, 1}, 3) == std::vector{0, 1, 2});
+  CHECK(job::gpusOfRank({1, 2}, 4) == std::vector{2, 3});
+  CHECK(job::gpusOfRank({3, 4}, 4) == std::vector{3});
+  CHECK(job::gpusOfRank({2, 4}, 2) == std::vector{1});
 
   const unsigned ranks = GENERATE(range(1U, 18U));
   const unsigned gpus = GENERATE(range(1U, 10U));
@@ -115,7 +115,7 @@ TEST_CASE("The ranks of a machine use all its GPUs evenly") {
   std::vector<unsigned> users(gpus);
   std::vector<std::size_t> shares;
   for (unsigned rank = 0; rank < ranks; ++rank) {
-    const std::vector<int> chosen = job::gpusOfRank({0, 1, rank, ranks}, gpus);
+    const std::vector<int> chosen = job::gpusOfRank({rank, ranks}, gpus);
     shares.push_back(chosen.size());
     for (const int gpu : chosen) ++users.at(static_cast<std::size_t>(gpu));
   }

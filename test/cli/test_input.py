@@ -210,9 +210,9 @@ def test_the_events_before_a_cut_are_kept(tmp_path, tail, message):
     with h5py.File(tmp_path / "out.h5") as file:
         assert (list(file["events/event"]), file.attrs["input_events"]) == ([1, 2, 3], -1)
     assert (tmp_path / "histograms_serial.txt").exists()
-    result = piped(packed(1, 2) + tail, "--csv", tmp_path)
+    result = piped(packed(1, 2) + tail, "--csv", tmp_path / "piped")
     assert_refused(result, f"standard input: event 3, offset {len(packed(1, 2))}: ", message)
-    assert delivered(tmp_path) == expected([1, 2])
+    assert delivered(tmp_path / "piped") == expected([1, 2])
 
 
 def test_a_cut_fails_only_the_jobs_that_reach_it(tmp_path):

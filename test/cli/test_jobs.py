@@ -102,7 +102,7 @@ def test_set_takes_the_type_of_the_parameter(setting, value):
         ("[job]\nnumberOfThread = 4", 2, "did you mean 'numberOfThreads'?"),
         ("[job]\neventsPerLaunch = 0", 2, "from 1 to"),
         ('[job]\nbase = "default"', 2, '"standard" or "none"'),
-        pytest.param("\n" + "a." * 100_000 + "a = 1", 2, "bytes long", id="endless key"),
+        pytest.param("\n" + "a." * 100_000 + "a = 1", 2, "more than 16 parts", id="endless key"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(job, text, line, message):

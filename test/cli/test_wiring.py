@@ -3,7 +3,7 @@
 import pytest
 
 from places import run
-from programs import SERIAL, assert_refused, column, serial
+from programs import HITSTREAM, SERIAL, assert_refused, column, serial, succeed
 
 SECOND_TRACKS = ["more.type=TrackFinder", "more.minHits=4", "more.outputs.tracks=long"]
 SECOND_HITS = ["other.type=RecHits", "other.outputs.hits=again"]
@@ -30,3 +30,13 @@ def test_a_second_collection_can_be_written_with_its_own_vertices(tmp_path, data
     wiring = [*SECOND_TRACKS, "tracksToHost.inputs.tracks=long", "vertices.inputs.tracks=long"]
     serial("--data", data, "--csv", tmp_path, *settings(wiring))
     assert min(column(tmp_path / "tracks.csv", "n_hits")) == 4
+
+
+def test_the_counts_follow_a_second_collection_of_vertices(tmp_path, data, standard):
+    wiring = ["hard.type=VertexFinder", "hard.minPt=2", "hard.outputs.vertices=few"]
+    wiring += ["verticesToHost.inputs.vertices=few"]
+    serial("--data", data, "--csv", ".", "--output", "r.h5", *settings(wiring), cwd=tmp_path)
+    counts = column(tmp_path / "events.csv", "vertices")
+    assert 0 < sum(counts) == len(column(tmp_path / "vertices.csv", "event"))
+    assert counts != column(standard / "events.csv", "vertices")
+    succeed(HITSTREAM, "inspect", tmp_path / "r.h5")

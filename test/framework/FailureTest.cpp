@@ -272,6 +272,18 @@ TEST_CASE("A device that is smaller than its streams need goes on with fewer") {
   CHECK_THAT(outcome.printed, says("Short of memory on simulated GPU 0: going on with"));
 }
 
+TEST_CASE("Memory that runs out in loading a kernel or making a graph costs a stream") {
+  const DriverCall kind = GENERATE(DriverCall::Launch, DriverCall::CreateGraph);
+  Bench bench(Platform::Simulated, 2, 3);
+  std::atomic<bool> ranOut{false};
+  bench.simulator.beforeEachCall([&](DriverCall call) {
+    if (call == kind && !ranOut.exchange(true)) throw OutOfMemory("the driver has no room");
+  });
+  const Outcome outcome = bench.run(60);
+  CHECK(outcome.flaws(60) == "");
+  CHECK_THAT(outcome.printed, says("going on with 2 of its streams"));
+}
+
 TEST_ON_EACH_PLATFORM("An event that does not fit even alone fails the job with the sizes", tooLarge) {
   Bench bench(platform, 2, 3, {.totalLimit = 40 * kMebibyte});
   bench.options.batchSize = GENERATE(1U, 2U);

@@ -233,6 +233,18 @@ def test_bad_table_of_counts_is_refused(tmp_path, text, message):
     assert_refused(generate(tmp_path / "out", "--events", 1, "--expectedFrom", tmp_path / "counts.csv"), message)
 
 
+def test_events_that_are_refused_cost_only_the_expected_counts(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(BUILD / "lib")
+    strict = tmp_path / "bin/serial"
+    strict.write_text(f'#!/bin/sh\nexec "{BUILD}/bin/serial" --set clusters.maxWords=10 "$@"\n')
+    strict.chmod(0o755)
+    program = shutil.copy(BUILD / "bin/hitstream", tmp_path / "bin")
+    result = run(program, "generate", "--events", 1, "--pileup", 1, "--out", "out", cwd=tmp_path)
+    assert (result.returncode, "without expected counts" in result.stdout) == (0, True), result.stdout
+    assert [(tmp_path / "out" / name).exists() for name in ("raw.bin", "tracks.bin", "serial.json")] == [1, 0, 0]
+
+
 def test_missing_or_failing_serial_leaves_no_data(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "lib").symlink_to(BUILD / "lib")

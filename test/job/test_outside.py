@@ -81,7 +81,8 @@ def test_lists_and_tables_survive_a_dump_and_are_checked(folder):
 @pytest.mark.parametrize("flag", ["--json=", "--set=out.file="])
 def test_its_files_cannot_clash(folder, flag, name):
     before = (folder / name).read_bytes()
-    assert_refused(run(SERIAL, "--config", "job.toml", flag + name), "which is an input of")
+    cause = "which holds no JSON" if flag == "--json=" and name != "job.toml" else "which is an input of"
+    assert_refused(run(SERIAL, "--config", "job.toml", flag + name), cause)
     assert (folder / name).read_bytes() == before
 
 
@@ -117,3 +118,9 @@ def test_resume_minds_its_inputs_and_not_what_decides_nothing(folder):
     assert_refused(run(SERIAL, *flags, "--set", "poly.extras={}"), "cannot resume", "poly.extras")
     assert "Resuming: 4 of 6" in serial(*flags, "--set", "poly.effort=3")
     assert (folder / "lines.txt").read_text().startswith(lines_of(range(1, 7)))
+
+
+def test_an_ordered_output_without_skip_works_behind_a_filter(folder):
+    (folder / "empty").touch()
+    flags = ["--set", "none.type=SizeFilter", "--set", "none.file=empty", "--set", "none.before=out"]
+    assert written(folder, *flags, "--maxEvents", 30)[0] == ""

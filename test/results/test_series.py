@@ -160,7 +160,7 @@ def test_a_full_disk_ends_the_job_and_leaves_no_draft(tmp_path):
 def test_a_member_is_no_other_input_or_output(copy):
     before = {name: (copy / name).read_bytes() for name in MEMBERS}
     for flags in (
-        [*JOB, *per_file(2), "--json", MEMBERS[2]],
+        [*JOB, *per_file(2), "--json", "r%b.part000003.h5"],
         ["--hits", MEMBERS[0], "--output", "r%b.h5"],
         ["--hits", "r%b.h5", "--output", MEMBERS[0]],
     ):

@@ -16,7 +16,7 @@ WORK = "result.h5.ranges"
 # HITSTREAM_KILL_ROUNDS=100 makes a long campaign of the tests with random kills.
 KILL_SEEDS = range(int(os.environ.get("HITSTREAM_KILL_ROUNDS", "1")))
 # The lines that tell how a job was run, not what it found.
-SET_UP = re.compile(r"Process|Running|Resuming|Nothing to resume|Warning: rank|Found|Using")
+SET_UP = re.compile(r"Process|Running|Resuming|Nothing to resume|Warning: rank|Found|Using|Note: replaced")
 
 
 def verdicts(text):

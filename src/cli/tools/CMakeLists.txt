@@ -34,4 +34,5 @@ hitstream_program(hitstream
     Hitstream::phase1
     Hitstream::results
     Hitstream::generator
-    CLI11::CLI11)
+    CLI11::CLI11
+    nlohmann_json::nlohmann_json)

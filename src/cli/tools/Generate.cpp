@@ -8,6 +8,8 @@
 
 #include <CLI/CLI.hpp>
 #include <chrono>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "hitstream/base/Error.h"
 #include "hitstream/base/Files.h"
@@ -96,10 +98,17 @@ void takeCountsFromSerial(generator::GeneratorJob& job) {
   job.addExpectedCounts = [serial, threads = job.threads](const fs::path& directory) {
     printLine("Reconstructing the events to find their expected counts");
     const fs::path data = fs::absolute(directory);
-    if (runProgram({serial, "--data", data, "--writeExpected", data, "--numberOfThreads", std::to_string(threads)}) !=
-        0) {
+    const fs::path summary = data / "serial.json";
+    if (runProgram({serial, "--data", data, "--writeExpected", data, "--numberOfThreads", std::to_string(threads),
+                    "--json", summary}) == 0) {
+      return;
+    }
+    std::ifstream file(summary);
+    const auto told = nlohmann::json::parse(file, nullptr, false);
+    if (!told.is_object() || told.value("refused", 0) == 0) {
       throw InputError("{} failed, so no data were written; --noExpected does without it", serial.string());
     }
+    logWarning("some events are beyond the standard job's limits, so the data are written without expected counts");
   };
 }
 

@@ -2,11 +2,15 @@
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 #include <set>
 
+#include "hitstream/base/Checksum.h"
 #include "hitstream/base/Error.h"
 #include "hitstream/device/Gpus.h"
+#include "hitstream/device/detail/CachingAllocator.h"
+#include "hitstream/device/detail/Deliver.h"
 
 namespace hitstream {
 namespace {
@@ -34,7 +38,10 @@ void check(cudaError_t status, const char* call) {
   const auto message =
       fmt::format("{} failed with {} ({})", call, cudaGetErrorName(status), cudaGetErrorString(status));
   if (isAsynchronousFault(status)) throw DeviceFault(message);
-  throw Error(message);
+  // Loading a kernel at its first use takes device memory, and so does a graph.
+  if (status != cudaErrorMemoryAllocation) throw Error(message);
+  static_cast<void>(cudaGetLastError());
+  throw OutOfMemory(message);
 }
 
 /// Whether a query says "finished".
@@ -54,6 +61,13 @@ class CudaDriver final : public Driver {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, ordinal), "cudaGetDeviceProperties");
     name_ = fmt::format("GPU {} ({})", ordinal, properties.name);
+    cudaFuncAttributes attributes{};
+    const cudaError_t status = cudaFuncGetAttributes(&attributes, kernelInfo<Deliver>().deviceEntry);
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
+      static_cast<void>(cudaGetLastError());
+      throw InputError("this build has no code for {}, which is sm_{}{}", name_, properties.major, properties.minor);
+    }
+    check(status, "cudaFuncGetAttributes");
   }
 
   std::string name() const override { return name_; }
@@ -259,8 +273,12 @@ class CudaDriver final : public Driver {
 }  // namespace
 
 GpuSurvey surveyGpus() {
-  // By default streams share 8 hardware queues, where each waits behind the others.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
+  // By default streams share 8 hardware queues, where each waits behind the others. Under MPS the clients share
+  // the queues, so that more for one would leave room for fewer clients.
+  const char* mps = std::getenv("CUDA_MPS_PIPE_DIRECTORY");
+  const std::filesystem::path control = std::filesystem::path(mps != nullptr ? mps : "/tmp/nvidia-mps") / "control";
+  if (std::error_code ignored; !std::filesystem::exists(control, ignored))
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
 
   GpuSurvey survey;
   int version = 0;
@@ -274,6 +292,11 @@ GpuSurvey surveyGpus() {
         fmt::format("cudaGetDeviceCount failed with {} ({})", cudaGetErrorName(status), cudaGetErrorString(status));
   } else if (survey.count == 0) {
     survey.problem = "the CUDA driver sees no GPU";
+  }
+  for (int ordinal = 0; ordinal < survey.count; ++ordinal) {
+    cudaDeviceProp properties{};
+    if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess) continue;
+    survey.fingerprint += checksumOf(std::as_bytes(std::span(properties.uuid.bytes)));
   }
   return survey;
 }

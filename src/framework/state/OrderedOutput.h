@@ -32,6 +32,11 @@ class OrderedOutput : public Module, public Divisible {
 
   bool admits(std::uint64_t ordinal) const override { return !sink_ || sink_->admits(ordinal); }
 
+  /// Leaves the event out. A module that has something to write for it declares its own.
+  void skip(Step& step, Skipped /*why*/) const {
+    if (!step.event().warmUp) sink_.value().leaveOut(step.event().ordinal);
+  }
+
   void beginRange(const std::filesystem::path& folder) override {
     sink_.reset();
     sink_.emplace(window_, [&part = part_.emplace(folder)](const Item& item) { part.write(item); });

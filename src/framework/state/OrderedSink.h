@@ -31,13 +31,8 @@ class OrderedSink {
 
   /// Every ordinal of the timed run must come once; give nothing for an event that is left out. Throws if an earlier
   /// write has failed.
-  void submit(std::uint64_t ordinal, std::optional<T> item) {
-    const std::scoped_lock lock(mutex_);
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-    if (failed_) return;
-    waiting_.emplace(ordinal, std::move(item));
-    if (ordinal == written_) arrived_.notify_one();
-  }
+  void submit(std::uint64_t ordinal, std::optional<T> item) { enter(ordinal, std::move(item)); }
+  void leaveOut(std::uint64_t ordinal) { enter(ordinal, std::nullopt); }
 
   /// Waits until everything is written. Throws if a write has failed, or if an ordinal never came.
   void finish() {
@@ -50,6 +45,15 @@ class OrderedSink {
   }
 
  private:
+  template <class Item>
+  void enter(std::uint64_t ordinal, Item&& item) {
+    const std::scoped_lock lock(mutex_);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (failed_) return;
+    waiting_.emplace(ordinal, std::forward<Item>(item));
+    if (ordinal == written_) arrived_.notify_one();
+  }
+
   void run() {
     std::unique_lock lock(mutex_);
     while (true) {

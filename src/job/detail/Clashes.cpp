@@ -1,5 +1,9 @@
 #include "hitstream/job/detail/Clashes.h"
 
+#include <fstream>
+#include <utility>
+
+#include "hitstream/base/Log.h"
 #include "hitstream/io/Draft.h"
 
 namespace hitstream::job {
@@ -50,6 +54,34 @@ void checkOutputs(const std::vector<UsedFile>& files) {
   for (const UsedFile& file : files) {
     if (file.use.isWritten()) checkOutput(file.use.path, file.use.replace);
   }
+}
+
+std::deque<OutputLock> lockOutputs(const std::vector<UsedFile>& files) {
+  std::deque<OutputLock> locks;
+  bool warned = false;
+  for (const UsedFile& file : files) {
+    if (!file.use.isWritten()) continue;
+    try {
+      const std::string& flaw = locks.emplace_back(file.use.path).flaw();
+      if (flaw.empty() || std::exchange(warned, true)) continue;
+      logWarning("another job that writes {} may go unnoticed, since {}", file.use.path.string(), flaw);
+    } catch (const OutputLock::Taken& taken) {
+      throw FileClash(taken.what());
+    }
+  }
+  return locks;
+}
+
+void refuseForeignFile(const UsedFile& report) {
+  constexpr std::size_t kLookedAt = 64;
+  const std::filesystem::path& path = report.use.path;
+  std::string start(kLookedAt, '\0');
+  std::ifstream file(path, std::ios::binary);
+  start.resize(static_cast<std::size_t>(file.read(start.data(), kLookedAt).gcount()));
+  const bool isText = start.find('\0') == std::string::npos;
+  if (start.empty() || (isText && (start.front() == '{' || path.extension() == ".json"))) return;
+  throw FileClash("{} would replace {}, which holds no JSON; remove it, or choose another name", report.user,
+                  path.string());
 }
 
 }  // namespace hitstream::job

@@ -1,6 +1,6 @@
 #include "hitstream/job/detail/JobText.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -39,7 +39,23 @@ std::string dotText(const std::string& line, const std::string& second = "") {
   return text;
 }
 
-std::string absolute(const std::string& path) { return literal(std::filesystem::absolute(path).string()); }
+/// Throws if a job file would not give a string back as it is.
+void refuseUnwritable(const Setting& value) {
+  if (const auto* list = value.getIf<Setting::List>()) std::ranges::for_each(*list, refuseUnwritable);
+  const auto* text = value.getIf<std::string>();
+  if (text == nullptr) return;
+  try {
+    if (toml::parse("text = " + literal(*text))["text"].value<std::string>() == *text) return;
+  } catch (const toml::parse_error&) {  // NOLINT(bugprone-empty-catch): the same fault
+  }
+  throw InputError("'{}' is not UTF-8, so no job file can hold it; rename it, or make a link to it", *text);
+}
+
+std::string absolute(const std::string& path) {
+  const std::string whole = std::filesystem::absolute(path);
+  refuseUnwritable(whole);
+  return literal(whole);
+}
 
 /// The description, followed by the unit and what the value may be.
 std::string explain(const About& about) {
@@ -84,6 +100,7 @@ std::string tableOf(const Declarations& module, const std::string& data, Purpose
   }
   for (const ParameterInfo& parameter : module.parameters) {
     if (isLeftOut(module.config, parameter, data, purpose)) continue;
+    if (purpose == Purpose::Dump) refuseUnwritable(parameter.value);
     const std::string line = keyText(parameter.name) + " = " + valueText(parameter.value);
     text += purpose == Purpose::Dump ? fmt::format("{:<34} # {}\n", line, explain(parameter.about)) : line + '\n';
   }
@@ -129,7 +146,6 @@ std::string valueText(const Setting& value) {
     return fmt::format("{{{}}}", fmt::join(members, ", "));
   }
   for (const Setting& element : *value.getIf<Setting::List>()) members.push_back(valueText(element));
-  // A line of a job file has a limit.
   return fmt::format("[{}]", fmt::join(members, members.size() > kElementsOnOneLine ? ",\n  " : ", "));
 }
 

@@ -4,8 +4,8 @@
 
 namespace hitstream::job {
 
-/// From now on, SIGINT and SIGTERM set the returned flag; a second one ends the process at once. A file that grows
-/// past its limit gives an error rather than a signal.
+/// From now on, SIGINT and SIGTERM set the returned flag; a second one ends the process at once. SIGHUP sets it too,
+/// unless that is ignored. A file that grows past its limit gives an error rather than a signal.
 const std::atomic<bool>& catchStopSignals();
 
 /// Sets that flag without a signal.
@@ -14,7 +14,7 @@ void stopEvents();
 /// The signal that set the flag, or 0.
 int stopSignal();
 
-/// Of SIGINT or SIGTERM, or of 0 for a stop without a signal.
+/// Of one of those three, or of 0 for a stop without a signal.
 const char* signalName(int signal);
 
 }  // namespace hitstream::job

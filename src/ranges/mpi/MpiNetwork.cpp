@@ -22,12 +22,7 @@ NodePlace placeIn(MPI_Comm group) {
 
 class MpiNetwork final : public Network {
  public:
-  MpiNetwork() : world_(placeIn(MPI_COMM_WORLD)) {
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    node_ = placeIn(node);
-    MPI_Comm_free(&node);
-  }
+  MpiNetwork() : world_(placeIn(MPI_COMM_WORLD)), node_(MpiNetwork::placeAmongAlike(0)) {}
 
   ~MpiNetwork() override {
     for (Outgoing& letter : outgoing_) MPI_Wait(&letter.request, MPI_STATUS_IGNORE);
@@ -37,6 +32,17 @@ class MpiNetwork final : public Network {
   unsigned rank() const override { return world_.rank; }
   unsigned ranks() const override { return world_.ranks; }
   NodePlace nodePlace() const override { return node_; }
+
+  NodePlace placeAmongAlike(std::uint32_t key) override {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm alike = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_split(node, static_cast<int>(key >> 1), 0, &alike);
+    const NodePlace place = placeIn(alike);
+    MPI_Comm_free(&alike);
+    MPI_Comm_free(&node);
+    return place;
+  }
 
   void send(unsigned to, std::string bytes) override {
     Outgoing& letter = outgoing_.emplace_back(Outgoing{std::move(bytes)});

@@ -4,24 +4,24 @@
 
 #include "hitstream/base/Error.h"
 #include "hitstream/io/OutputFile.h"
+#include "hitstream/io/Publication.h"
 
 namespace hitstream::results {
-namespace {
-std::filesystem::path markIn(const std::filesystem::path& folder) { return folder / "only_loose_tracks.txt"; }
-}  // namespace
 
-bool isMarkedLoose(const std::filesystem::path& folder) { return std::filesystem::exists(markIn(folder)); }
+std::filesystem::path looseMarkIn(const std::filesystem::path& folder) { return folder / "only_loose_tracks.txt"; }
+
+bool isMarkedLoose(const std::filesystem::path& folder) { return std::filesystem::exists(looseMarkIn(folder)); }
 
 void markLoose(const std::filesystem::path& folder, bool loose) {
   if (loose) {
-    OutputFile mark(markIn(folder));
+    OutputFile mark(looseMarkIn(folder));
     mark.write(std::string_view("tracks.csv has only the loose tracks, and events.csv counts those.\n"));
     mark.commit();
     return;
   }
   std::error_code error;
-  std::filesystem::remove(markIn(folder), error);
-  if (error) throw InputError("cannot remove {}: {}", markIn(folder).string(), error.message());
+  std::filesystem::remove(Publication::placeOf(looseMarkIn(folder)), error);
+  if (error) throw InputError("cannot remove {}: {}", looseMarkIn(folder).string(), error.message());
 }
 
 }  // namespace hitstream::results

@@ -6,6 +6,7 @@
 
 namespace hitstream::results {
 
+std::filesystem::path looseMarkIn(const std::filesystem::path& folder);
 bool isMarkedLoose(const std::filesystem::path& folder);
 
 /// Writes the mark, or removes that of earlier tables. Throws InputError.

@@ -36,6 +36,8 @@ for tool in cmake ninja; do
   command -v $tool >/dev/null || fail "$tool is not on PATH (see docs/building.md)"
 done
 
+# Otherwise CMake may take a library of the system, which conda's compiler cannot link.
+if in_conda_environment; then export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$CONDA_PREFIX; fi
 cmake -S "$ROOT" --preset "$preset" -DHITSTREAM_WERROR=$werror -DHITSTREAM_THIS_MACHINE=$this_machine "$@"
 cmake --build "$build" --parallel "$(job_count)"
 echo "The programs are in $build/bin"

@@ -19,7 +19,8 @@ void assist(Member& member, Ranks& ranks, const RangeOptions& options) {
     const std::filesystem::path scratch = invitation->text;
     Checkpoint::checkShared(scratch, manifest, member.events());
     setLogSink([prefix = fmt::format("Rank {}: ", ranks.own().index)](LogLevel level, std::string_view text) {
-      printMessage(level, text, prefix);
+      // A status must stay JSON, and names its rank itself.
+      printMessage(level, text, text.starts_with('{') ? std::string_view() : prefix);
     });
     const WorkLock lock(scratch.parent_path(), ranks.own().index);
     if (member.getReady(scratch)) member.takeRanges(scratch, 0);

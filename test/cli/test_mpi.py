@@ -95,6 +95,13 @@ def test_every_rank_works_and_one_that_is_short_of_cores_is_named(job, mpirun):
     assert text.count("keeps 2 threads busy, but may use only 1 of the cores") == 1
 
 
+def test_the_status_of_every_rank_is_json(job, mpirun):
+    flags = ["--data", job.data, "--maxEvents", 10**9, "--mpi", "--checkpoint", "work", "--status", 0.1]
+    statuses = (json.loads(line) for line in mpirun("-n", 2, SERIAL, *flags).stdout if '"events"' in line)
+    for rank in (0, 1):
+        assert any(status["rank"] == rank and status["events"] > 0 for status in statuses)
+
+
 @pytest.mark.parametrize("victims", ["one", "all"])
 @pytest.mark.parametrize("seed", KILL_SEEDS)
 def test_kills_at_random_moments(tmp_path, job, mpirun, victims, seed, record_property):

@@ -1,6 +1,7 @@
 #include "hitstream/job/detail/MenuKeys.h"
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "hitstream/framework/Declarations.h"
@@ -13,10 +14,11 @@ constexpr double kHighestRate = 1e15;
 /// A --set needs no quotes or brackets, so a text is a list with commas.
 std::vector<std::string> labelsOf(const Edit::Value& given, const std::string& place) {
   std::vector<std::string> labels;
-  const std::string* text = given.value.getIf<std::string>();
+  const auto* text = given.value.getIf<std::string>();
   if (text != nullptr) {
     std::string spaced = *text;
-    std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+    std::ranges::replace_if(
+        spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
     std::istringstream words(spaced);
     for (std::string label; words >> label;) labels.push_back(label);
     if (!labels.empty()) return labels;
@@ -40,7 +42,7 @@ void setMenuKey(Description& job, const std::string& key, const Edit::Value& val
   }
   const bool isNumber = value.value.getIf<double>() != nullptr || value.value.getIf<std::int64_t>() != nullptr;
   const double rate = isNumber ? value.value.as<double>(key) : 0;
-  if (!(rate > 0 && rate <= kHighestRate)) {
+  if (std::isnan(rate) || rate <= 0 || rate > kHighestRate) {
     throw InputError("{}: 'inputRate' must be a number of Hz, above 0 and up to {:g}", place, kHighestRate);
   }
   job.inputRate = rate;

@@ -32,8 +32,9 @@ void TrackFinder::produce(Step& step) const {
   guess_.learn(guess, std::max(linkRoom.size, trackRoom.size));
 
   const auto ntuplets = step.list<Ntuplet>(trackRoom.size);
-  const Tracks& tracks = step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets),
-                                            step.list<TrackFit>(trackRoom.size), ntuplets.data(), hits.id});
+  const Tracks& tracks =
+      step.put(tracks_, {ntuplets, step.column<TrackStatus>(ntuplets), step.list<TrackFit>(trackRoom.size),
+                         ntuplets.data(), hits.id, settings_.mostFitHits});
   const GapTest gapTest{settings_.gapTest, geometry.ladders, geometry.positiveDiskZ, geometry.negativeDiskZ,
                         step.host(beamSpot_).position};
   const FitQueue queue{step.allocate<FitTask>(trackRoom.size), step.zeroed<std::uint32_t>(2)};

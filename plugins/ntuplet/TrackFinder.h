@@ -19,7 +19,7 @@ struct Graph;
 /// From hits to fitted and cleaned tracks. Its parameters are declared in Settings.cpp.
 class TrackFinder : public Module {
  public:
-  void begin() override { topology_.emplace(LayerPairs(standardPairs(settings_.pairs))); }
+  void begin() override;
   void produce(Step& step) const;
 
  private:

@@ -39,9 +39,9 @@ struct Evidence {
   Span<const ModuleGeometry> modules;
   Hits hits;
 
-  HS_INLINE float ofFit(const TrackFit& fit, unsigned size) const {
+  HS_INLINE float ofFit(const TrackFit& fit, unsigned fittedHits) const {
     const float tipChi2 = fit.tip * fit.tip / (fit.tipVariance + beamWidth * beamWidth);
-    const float degreesOfFreedom = size == 3 ? 1.F : 3.F;
+    const auto degreesOfFreedom = static_cast<float>(2 * fittedHits - 5);
     // Chance combinations are flat in curvature, and their number grows with the room that scattering gives them.
     const float pt = math::min(kHighestPt, math::max(kLowestPt, fit.pt()));
     return weights.tip * withTails(tipChi2) + weights.chi2 * withTails(fit.chi2 * degreesOfFreedom) -

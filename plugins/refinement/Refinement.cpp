@@ -52,8 +52,9 @@ class TrackSelector : public Module {
   void produce(Step& step) const {
     const Tracks& candidates = step.get(candidates_);
     checkLineage(candidates, step.get(hits_));
-    const Tracks& tracks = step.put(tracks_, {candidates.ntuplets, step.column<TrackStatus>(candidates.ntuplets),
-                                              candidates.fits, candidates.id, candidates.hitsId});
+    const Tracks& tracks =
+        step.put(tracks_, {candidates.ntuplets, step.column<TrackStatus>(candidates.ntuplets), candidates.fits,
+                           candidates.id, candidates.hitsId, candidates.mostFitHits});
     Evidence evidence = evidence_;
     evidence.beamZ = step.host(beamSpot_).position.z;
     evidence.modules = step.get(geometry_).modules;

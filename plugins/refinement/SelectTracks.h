@@ -51,7 +51,7 @@ struct ScoreTracks {
  private:
   HS_INLINE float score(const TrackFit& fit, Ntuplet ntuplet) const {
     // Penalties after the first are never negative, so a track that has failed needs no more of them.
-    float left = allowances.of(ntuplet.size()) - evidence.ofFit(fit, ntuplet.size());
+    float left = allowances.of(ntuplet.size()) - evidence.ofFit(fit, math::min(ntuplet.size(), candidates.mostFitHits));
     if (left > 0) left -= evidence.ofMissedLayers(fit, ntuplet);
     if (left > 0) left -= evidence.ofClusters(ntuplet);
     return left;

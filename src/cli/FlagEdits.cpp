@@ -148,6 +148,7 @@ void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase
       listsDead || (geometry && holds(pixel::CablingMap::kFileName) && holds(pixel::FedList::kFileName));
   if (geometry) keepOriginOfHits(job);
 
+  constexpr std::array kCablingTypes{"CablingFile", "FedListFile"};
   std::vector<job::Edit> kept;
   for (job::Edit& edit : job.edits) {
     if (edit.type == "HitsSource") {
@@ -157,7 +158,7 @@ void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase
     if (edit.type == "GeometryFile" && !geometry) edit.enabled = false;
     if (edit.type == "DeadParts" && !cabling) edit.type = "NoDeadParts";
     if (edit.type == "BeamSpotFile" && beamOfPage) edit.type = "BeamOfPage";
-    if (cabling && (edit.type == "CablingFile" || edit.type == "FedListFile"))
+    if (cabling && std::ranges::count(kCablingTypes, edit.type) != 0)
       kept.push_back({.label = edit.label, .enabled = true});
   }
   job.edits.insert(job.edits.end(), kept.begin(), kept.end());

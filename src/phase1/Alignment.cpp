@@ -13,7 +13,7 @@ namespace {
 constexpr double kLargestShift = 1;    // cm
 constexpr double kLargestAngle = 0.1;  // rad
 
-enum MovementColumn : std::uint8_t { OfModule, OfLayer, Dx, Rx = Dx + 3 };
+enum MovementColumn : std::uint8_t { OfModule = 0, OfLayer = 1, Dx = 2, Rx = Dx + 3 };
 constexpr std::array<TextTable::Column, Rx + 3> kMovementColumns{{{"module", false},
                                                                   {"layer", false},
                                                                   {"dx", false, "cm"},

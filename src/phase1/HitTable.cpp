@@ -73,7 +73,8 @@ bool HitTable::pass(std::string_view heading) {
     column.unit = plain(heading.substr(open + 1, heading.find_first_of(")]", open) - open - 1), " /^-");
   }
   const auto isTaken = [&](const std::string& name) {
-    const auto known = std::ranges::find(kColumns, name, [](const ColumnInfo& info) { return info.heading.name; });
+    const auto* const known =
+        std::ranges::find(kColumns, name, [](const ColumnInfo& info) { return info.heading.name; });
     const bool isOurs = known != kColumns.end() || name == HitLabels::kId;
     return (isOurs && name != heading) || std::ranges::count(passed_, name, &Passed::name) != 0;
   };

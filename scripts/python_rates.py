@@ -40,9 +40,9 @@ def rate_of_command(flags: list[str]) -> float:
 
 
 def compare_rates(options: argparse.Namespace, tracks: Any) -> None:
-    job, events = hs.Job(*options.config, data=options.data, tracks=tracks), options.events
+    job, events = hs.Job(*options.config, data=options.data, backend=options.backend, tracks=tracks), options.events
     flags = [f"--config={name}" for name in options.config]
-    flags += flags_of(data=options.data, max_events=events, warmup_events=events // 10, backend="auto")
+    flags += flags_of(data=options.data, max_events=events, warmup_events=events // 10, backend=options.backend)
     job.run(max_events=events // 10 + 1)
     ways: dict[str, Callable[[], float]] = {
         "--transfer": lambda: rate_of_command([*flags, "--transfer"]),
@@ -58,13 +58,14 @@ def compare_rates(options: argparse.Namespace, tracks: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", action="append", default=[], help="of the long runs")
+    parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
     parser.add_argument("--data", type=Path, metavar="DIR")
     parser.add_argument("--events", type=int, default=200, metavar="N", help="of a long run")
     parser.add_argument("--repeat", type=int, default=REPEATS, metavar="N")
     options = parser.parse_args()
-    with hs.Job(data=options.data, keep="hits") as job:
-        hits = job.run(max_events=1).hits
-    print("one event of hits:", cost_of_a_call(hs.Job(data=options.data), 100, hits=hits))
+    job = hs.Job(data=options.data, backend=options.backend)
+    hits = job.variant(keep="hits").run(max_events=1).hits
+    print("one event of hits:", cost_of_a_call(job, 100, hits=hits))
     for tracks in ("all", "loose"):
         compare_rates(options, tracks)
 

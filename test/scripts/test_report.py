@@ -128,6 +128,8 @@ def test_bad_arguments_are_refused(tmp_path, arguments, message):
 
 
 def test_bad_files_are_refused(tmp_path):
+    with pytest.raises(ReportError, match="run the job with output="):
+        hs.report(hs.Result({}, {}))
     path = tmp_path / "a.h5"
     for attributes, message in [(dict(format_version=2), "has version 2"), (dict(format="x"), "does not hold")]:
         with pytest.raises(hs.InputError, match=message):

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,8 +17,7 @@ from hitstream.reporting.sections import sections_of
 from hitstream.reporting.sources import TruthSource, truth_beside, truth_in
 from hitstream.reporting.tables import NoEventError, ReportError, ResultReader
 from hitstream.reporting.trigger import read_trigger
-
-StrPath = str | os.PathLike[str]
+from hitstream.result import Result, StrPath
 
 
 def _sum_up(label: str, reader: ResultReader, truth: TruthSource | None, event: int) -> Summary:
@@ -67,6 +65,12 @@ def _labels_of(files: list[Path], given: Sequence[str] | None) -> list[str]:
     return labels
 
 
+def _path_of(given: Result | StrPath) -> Path:
+    if not (path := given.path if isinstance(given, Result) else given):
+        raise ReportError("a report reads result files; run the job with output=")
+    return Path(path)
+
+
 def _write(path: Path, text: str) -> None:
     try:
         path.write_text(text, encoding="utf-8", errors="replace")
@@ -75,7 +79,7 @@ def _write(path: Path, text: str) -> None:
 
 
 def report(
-    *files: StrPath,
+    *files: Result | StrPath,
     output: StrPath = "report.html",
     labels: Sequence[str] | None = None,
     truth: StrPath | None = None,
@@ -85,7 +89,7 @@ def report(
     figures: StrPath | None = None,
 ) -> dict[str, list[str]]:
     """Writes the page of scripts/report.py on result files, and any `figures` as JSON. Returns the notes on each."""
-    paths = [Path(file) for file in files]
+    paths = [_path_of(file) for file in files]
     if not 0 < len(paths) <= len(COLOURS):
         raise ReportError(f"a page shows from 1 to {len(COLOURS)} files")
     for written in map(Path, filter(None, (output, figures))):

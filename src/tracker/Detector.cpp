@@ -72,7 +72,7 @@ class PageReader {
       const bool strayed = key == "layers" || key == "unit" || key == "field";
       fail(node, fmt::format("{} has no key '{:.40}'; {}", what, key.str(),
                              strayed ? "it must stand above the first [heading]"
-                                     : fmt::format("its keys are {}", fmt::join(keys, ", "))));
+                                     : fmt::format("its keys are {}", fmt::join(keys.begin(), keys.end(), ", "))));
     }
   }
 

@@ -269,6 +269,57 @@ BACKEND_TEST("a repeated pixel and the corners of a module keep all their charge
   CHECK(chargesIn(found[2], 0) == std::vector{3330U, 4330U, 5330U, 6330U});
 }
 
+BACKEND_TEST("with countOnce the repeats of pixels change no hit") {
+  const Trial trial(backend);
+  Random random(10, 0);
+  std::vector<RawBytes> events{trial.raw};
+  // The last makes FEDs too large for shared memory.
+  for (const std::size_t repeats : {5, 100, 2000}) {
+    Payloads payloads = trial.payloads;
+    for (auto& [fedId, words] : payloads) {
+      std::erase(words, 0);
+      for (std::size_t i = 0; i < repeats && !words.empty(); ++i) {
+        words.push_back((words[below(random, words.size())] & ~255U) | below(random, 256));
+      }
+    }
+    events.push_back(rawEvent(payloads));
+  }
+  events.push_back(rawEvent(payloadsOf(detector(), Pixels(2, {200, 5, 5, 40}))));
+  const auto found = reconstruct(batched(backend), detector(), events, {.clusters = {{"countOnce", true}}}).events;
+  CHECK(difference(found[0], trial.sound) == "");
+  for (std::size_t i = 1; i < 4; ++i) CHECK(clusterSet(found[i]) == clusterSet(trial.sound));
+  CHECK(found[4].clusters.empty());
+  CHECK(reconstruct({backend}, detector(), std::vector{events[4]}).events.at(0).clusters.size() == 1);
+}
+
+BACKEND_TEST("with saturate a charge never falls as the pulse rises") {
+  Detector steep = toyDetector();
+  codesOf(steep, 200, 5, 5).gain = 160;
+  std::vector<RawBytes> events;
+  for (const unsigned adc : {100, 149, 150, 255}) events.push_back(rawEvent(payloadsOf(steep, {{200, 5, 5, adc}})));
+  std::vector<unsigned> charges;
+  for (const Outcome& found : reconstruct({backend}, steep, events, {.clusters = {{"saturate", true}}}).events) {
+    charges.push_back(found.clusters.at(0).charge);
+  }
+  CHECK(charges == std::vector{42'240U, 65'270U, 65'535U, 65'535U});
+}
+
+BACKEND_TEST("a fragment of another trigger can be an error, and fillers can be none") {
+  const Trial trial(backend);
+  const std::vector events{trial.withFragment([](auto& words) { words.front() |= std::uint64_t{8} << 32; }),
+                           trial.withWords({payloadWord(1, 26, 0), payloadWord(1, 27, 0), payloadWord(1, 28, 0)}),
+                           trial.raw};
+  const Settings strict{.clusters = {{"checkTriggers", true}, {"recordFillers", false}}};
+  const auto found = reconstruct({backend}, detector(), events, strict).events;
+  Outcome expected = trial.sound;
+  expected.fragmentErrors = {{kFed, ErrorType::EventNumberMismatch}};
+  CHECK(difference(found[0], expected) == "");
+  REQUIRE(found[1].errors.size() == 1);
+  CHECK(found[1].errors[0].type == ErrorType::FifoNearlyFull);
+  CHECK(difference(found[2], trial.sound) == "");
+  CHECK(difference(trial.run({events[0]}).at(0), trial.sound) == "");
+}
+
 BACKEND_TEST("hundreds of thousands of filler words give the same tracks") {
   constexpr std::size_t kFillers = 330'000;
   Words fillers(kFillers);
@@ -324,12 +375,12 @@ BACKEND_TEST("an event beyond a limit is refused and the others are untouched") 
     if (events[i] == large) cut[i] = {.refused = true};
   }
 
-  const auto run = [&](Parameters Settings::* module, const char* name, std::size_t limit) {
+  const auto run = [&](Parameters Settings::*module, const char* name, std::size_t limit) {
     Settings settings;
     (settings.*module).set(name, static_cast<std::int64_t>(limit));
     return Chain(detector(), settings, batched(backend), events).run(events).events;
   };
-  const auto checkLimit = [&](Parameters Settings::* module, const char* name, std::size_t needed) {
+  const auto checkLimit = [&](Parameters Settings::*module, const char* name, std::size_t needed) {
     INFO(name);
     CHECK(difference(run(module, name, needed), whole) == "");
     CHECK(difference(run(module, name, needed - 1), cut) == "");

@@ -75,6 +75,33 @@ BACKEND_TEST("the selector counts only the missed layers that a track crosses") 
   CHECK(looseTracks(backend, events, {{"missedLayerPenalty", 100}}) == std::vector<Numbers>{{}, {4}, {3}});
 }
 
+BACKEND_TEST("the selector takes the degrees of freedom from the fit") {
+  HitList hits = hitsOf({.signedPt = 1, .phi = 0.5, .cotTheta = 2});
+  hits.resize(5);
+  hits[1].position.z += 0.05F;
+  for (const std::int64_t fitHits : {4, 5}) {
+    // Only chi2 counts.
+    const auto longest = [&](double allowance) {
+      Settings settings = refined({{"longerAllowance", allowance},
+                                   {"chi2Penalty", 1},
+                                   {"sharedHitPenalty", 0},
+                                   {"quadrupletAllowance", 0},
+                                   {"tripletAllowance", 0}});
+      for (const std::string name : {"tip", "lowPt", "missedLayer", "shortCluster", "longCluster", "wideCluster"}) {
+        settings.selection->set(name + "Penalty", std::int64_t{0});
+      }
+      settings.tracks = {{"clusterSizeCuts", false}, {"fitHits", fitHits}, {"barrelTheta", 0.1}, {"forwardTheta", 0.1}};
+      const Results results = reconstruct({.backend = backend}, toyDetector(), std::vector<HitList>{hits}, settings);
+      return std::ranges::max(results.events[0].tracks, {}, &Track::size);
+    };
+    const Track track = longest(100);
+    REQUIRE(track.size == 5);
+    const double penalty = std::log(1 + track.fit.chi2 * static_cast<double>(2 * fitHits - 5) / 4);
+    CHECK(longest(1.01 * penalty).quality == Quality::Loose);
+    CHECK(longest(0.99 * penalty).quality == Quality::Bad);
+  }
+}
+
 BACKEND_TEST("of two tracks that share hits the selector keeps the better") {
   HitList hits = barrelHits(4, 0, 2);
   hits.push_back(hits.back());

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "hitstream/base/Files.h"
 #include "hitstream/device/Gpus.h"
+#include "hitstream/phase1/RawFile.h"
 #include "support/Catch.h"
 #include "support/Places.h"
 
@@ -28,6 +30,12 @@ void runIn(const fs::path& directory, const std::string& program, const std::str
   const int status = std::system(command.c_str());
   INFO(test::readText(directory / "log"));
   REQUIRE(status == 0);
+}
+
+void generate(const fs::path& directory, const std::string& arguments) {
+  const std::string command = forShell(test::buildDirectory() / "bin/hitstream") + " generate --out " +
+                              forShell(directory) + " " + arguments + " >/dev/null";
+  REQUIRE(std::system(command.c_str()) == 0);
 }
 
 bool haveSameBytes(const fs::path& a, const fs::path& b) { return readFile(a) == readFile(b); }
@@ -120,13 +128,44 @@ TEST_CASE("Result files from raw data and from hits have the bytes of one core o
   checkAgainstOneCore("cuda");
 }
 
+/// The events have stuck links, dead modules and a beam that is not where it was.
+void checkGeneralFromRaw(const std::string& program, const std::string& pileup) {
+  const test::TemporaryDirectory folder;
+  generate(folder / "made",
+           "--events 3 --noTruth --noExpected --beamShift 0.02,0,1 --deadModules 96-150 --pileup " + pileup);
+  // A fragment in which every link sends error 25 is added to the first event, where it replaces the FED's own.
+  std::vector<std::uint32_t> stuck{1200, 8 * 26, 1200 << 8, 0x5U << 28};
+  for (std::uint32_t link = 1; link <= 48; ++link) stuck.push_back(link << 26 | 25 << 21);
+  stuck.insert(stuck.end(), {0, 0xaU << 28 | 26});
+  std::string raw = test::readText(folder / "made/raw.bin");
+  ByteReader reader("raw.bin", std::as_bytes(std::span(raw)));
+  const std::size_t end = pixel::RawEvent::read(reader, 1).bytes().size();
+  raw.insert(end, reinterpret_cast<const char*>(stuck.data()), stuck.size() * sizeof(std::uint32_t));
+  ++raw[0];
+  std::ofstream(folder / "stuck.bin", std::ios::binary) << raw;
+
+  const std::string job =
+      "--config general --input ../stuck.bin --keep hits,errors --set cabling.deadModules=96-150 --writeBeamSpot b.bin";
+  runIn(folder / "alone", "serial", job);
+  runIn(folder / "parallel", program, job + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2 --poison");
+  for (const char* name : {"r.h5", "b.bin"}) CHECK(haveSameBytes(folder / "alone" / name, folder / "parallel" / name));
+  CHECK(test::readText(folder / "parallel/log").find("48 of type 25") != std::string::npos);
+  CHECK(fs::file_size(folder / "parallel/track_hits.csv") > 1000);
+}
+
+TEST_CASE("The general job's results from faulty raw data have the bytes of one core") {
+  checkGeneralFromRaw("serial", "5");
+}
+
+TEST_CASE("The general job's results from faulty raw data have the bytes of one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  checkGeneralFromRaw("cuda", GENERATE("5", "50", "200"));
+}
+
 /// Bare points are expanded by a kernel, and the others arrive whole.
 void checkDetectorHits(const std::string& program) {
   const test::TemporaryDirectory folder;
-  const std::string generate = forShell(test::buildDirectory() / "bin/hitstream") +
-                               " generate --detector odd --events 3 --pileup 5 --out " + forShell(folder / "made") +
-                               " >/dev/null";
-  REQUIRE(std::system(generate.c_str()) == 0);
+  generate(folder / "made", "--detector odd --events 3 --pileup 5");
   runIn(folder / "raw", "serial", "--config general --maxEvents 2");
   for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv"}) {
     const std::string flags = job + " --keep hits --overwrite --histogram --set histograms.file=h.txt";

@@ -74,15 +74,19 @@ class GeneralTrackFinder : public Module {
     constexpr float kAnyPhi = 3.1416F;
     constexpr double kPhiLimit = 3.142;
     constexpr float kAnyZ = 1000;
-    return {parameter("minPt", 0.F, {"of the tracks to look for; 0 is that of the detector's page", "GeV", 0, 1e4}),
-            parameter("maxTip", 0.3F, {"the largest distance of such a track from the beam", "cm", 0.001, 10}),
-            parameter("minEta", -kAnyEta, {"of the region to search", "", -kAnyEta, kAnyEta}),
-            parameter("maxEta", kAnyEta, {"of the region to search", "", -kAnyEta, kAnyEta}),
-            parameter("minPhi", -kAnyPhi,
-                      {"of the region, which passes through pi if this is above maxPhi", "rad", -kPhiLimit, kPhiLimit}),
-            parameter("maxPhi", kAnyPhi, {"of the region to search", "rad", -kPhiLimit, kPhiLimit}),
-            parameter("minZ", -kAnyZ, {"of the region, along the beam from its spot", "cm", -kAnyZ, kAnyZ}),
-            parameter("maxZ", kAnyZ, {"of the region, along the beam from its spot", "cm", -kAnyZ, kAnyZ})};
+    return {
+        parameter("minPt", 0.F, {"of the tracks to look for; 0 is that of the detector's page", "GeV", 0, 1e4}),
+        parameter("maxTip", 0.3F, {"the largest distance of such a track from the beam", "cm", 0.001, 10}),
+        parameter("minEta", -kAnyEta, {"of the region to search", "", -kAnyEta, kAnyEta}),
+        parameter("maxEta", kAnyEta, {"of the region to search", "", -kAnyEta, kAnyEta}),
+        parameter("minPhi", -kAnyPhi,
+                  {"of the region, which passes through pi if this is above maxPhi", "rad", -kPhiLimit, kPhiLimit}),
+        parameter("maxPhi", kAnyPhi, {"of the region to search", "rad", -kPhiLimit, kPhiLimit}),
+        parameter("minZ", -kAnyZ, {"of the region, along the beam from its spot", "cm", -kAnyZ, kAnyZ}),
+        parameter("maxZ", kAnyZ, {"of the region, along the beam from its spot", "cm", -kAnyZ, kAnyZ}),
+        parameter("displacedShare", Wanted{}.displacedShare,
+                  {"how many tracks are expected not to come from the beam; more finds more of them, and more fakes",
+                   "", 0.001, 0.9})};
   }
 
   /// The hits at pile-up 50 in Phase-1, which the kernels' own numbers of blocks suit.

@@ -142,10 +142,11 @@ class Reader {
       file_.edits.push_back({.defaults = {{key, text(key, node)}}, .place = placeOf(node)});
     } else if (key == "base") {
       const std::string base = text(key, node);
-      if (base != "standard" && base != "none") {
-        throw InputError(R"({}: 'base' must be "standard" or "none", not "{}")", placeOf(node), base);
+      if (base != "standard" && base != "general" && base != "none") {
+        throw InputError(R"({}: 'base' must be "standard", "general" or "none", not "{}")", placeOf(node), base);
       }
-      file_.fromStandard = base == "standard";
+      file_.fromStandard = base != "none";
+      file_.fromGeneral = base == "general";
     } else if (key == "select" || key == "inputRate") {
       setMenuKey(file_, key, setting(key, node), placeOf(node));
     } else if (key == "keep") {
@@ -336,7 +337,10 @@ Description readJobFile(const fs::path& file) {
   if (!job.data.empty()) job.data = path.parent_path() / job.data;
   for (std::string& folder : job.plugins) folder = path.parent_path() / folder;
   job.files.push_back(path);
-  return job;
+  if (!job.fromGeneral) return job;
+  Description whole = readJobFile(sharedDirectory() / "configs/general.toml");
+  whole.overlay(job);
+  return whole;
 }
 
 }  // namespace hitstream::job

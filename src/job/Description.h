@@ -63,6 +63,8 @@ struct PathEdit {
 struct Description {
   /// Whether the edits start from default.toml, rather than from no module.
   bool fromStandard = true;
+  /// Of a parsed file: the edits of general.toml come before its own. readJobFile() puts them there.
+  bool fromGeneral = false;
   /// 0 is all cores.
   std::optional<unsigned> threads{};
   /// 0 is as many as threads.

@@ -101,8 +101,8 @@ def test_set_takes_the_type_of_the_parameter(setting, value):
         ("minHits = 4", 1, "must stand under a heading"),
         ("[job]\nnumberOfThread = 4", 2, "did you mean 'numberOfThreads'?"),
         ("[job]\neventsPerLaunch = 0", 2, "from 1 to"),
-        ('[job]\nbase = "default"', 2, '"standard" or "none"'),
         pytest.param("\n" + "a." * 100_000 + "a = 1", 2, "more than 16 parts", id="endless key"),
+        ('[job]\nbase = "default"', 2, '"standard", "general" or "none"'),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(job, text, line, message):

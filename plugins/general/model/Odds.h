@@ -9,8 +9,6 @@
 
 namespace hitstream::pixel::general {
 
-/// The share of tracks that do not come from the beam.
-inline constexpr float kFromDecays = 0.06F;
 /// Where the spectrum of 1 / pT turns from rising to flat, in 1/GeV, and how much of that is left at 0.
 inline constexpr float kSpectrumKnee = 2.F;
 inline constexpr float kSpectrumFloor = 0.001F;
@@ -90,8 +88,8 @@ HS_INLINE float oddsAtBeam(const Filter& filter, const Beam& beam, ZipDensity zi
   const float error = math::sqrt(variance);
   const float core = 5 * variance / (5 * variance + square(there.across));
   const float decayTip = beam.decayTip + error;
-  const float prompt = (1 - kFromDecays) * 0.38F / error * core * core * core;
-  const float decayed = kFromDecays * 0.5F * decayTip / square(decayTip + math::abs(there.across));
+  const float prompt = (1 - beam.decayShare) * 0.38F / error * core * core * core;
+  const float decayed = beam.decayShare * 0.5F * decayTip / square(decayTip + math::abs(there.across));
   const float unknown = filter.kk * (1 / kUnknownCurvature);
   // The square root of 2 pi kUnknownCurvature.
   constexpr float kAssumedWidth = 50.13F;

@@ -18,6 +18,8 @@ inline constexpr float kPairSlack = 0.2F;
 /// By how many pixels a pass that cuts on clusters lets one be too short, and too long.
 inline constexpr float kShortBy = 1.3F;
 inline constexpr float kLongBy = 1.5F;
+/// A pair scatters as the softest track that it can be within this distance of the beam, in cm.
+inline constexpr float kSoftTip = 0.3F;
 
 /// A middle hit, with what its pairs need of it.
 struct Middle {
@@ -200,16 +202,15 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   const float gap = middle.r - nearest;
   const float lever = gap * (outerR - nearest) * perRadii;
   const float perBend = roughPer(math::max(1e-9F, math::abs(middle.bend)));
-  const float k = (2 * math::abs(half) + pass.maxTip * perRadii) * perBend;
+  const float k = (2 * math::abs(half) + math::min(kSoftTip, pass.maxTip) * perRadii) * perBend;
   const float softness = middle.bend != 0 ? math::min(k * k, kUnknownCurvature) : softnessOf(0, kUnknownCurvature);
   const float kink = kinkVariance(middle.scattering, middle.disc, softness, slope, cosine);
   const float ratio = gap * perChord;
   const float hits = 1 + square(ratio) + square(1 + ratio);
   const float zBlur = math::max(middle.varianceAlong * (middle.disc != 0 ? slope * slope : 1.F),
                                 inner.varianceAlong * (inner.disc != 0 ? slope * slope : 1.F));
-  const float zVariance = kink * (1 + slope * slope) * gap * gap +
-                          hits * (zBlur + middle.variancePhi * square(slope * sine)) +
-                          square(0.15F * slope * square(pass.maxTip) * perNearest);
+  const float zVariance =
+      kink * (1 + slope * slope) * gap * gap + hits * (zBlur + middle.variancePhi * square(slope * sine));
   const float acrossVariance = 2 * kink * square(nearest * lever) + 2 * middle.variancePhi +
                                beam.widthVariance * lever * lever +
                                square(0.1F * beam.fieldSpread * half * nearest * gap);
@@ -228,7 +229,7 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   const float spare = 0.4F * odds * perAcrossError;
   const float maxChi2 = math::min(square(kSeedGate), 6 * (roughRoot(roughRoot(spare)) - 0.7F));
   const float gate = roughRoot(math::max(0.F, maxChi2));
-  const float maxTip = roughRoot(0.5F * kFromDecays * beam.decayTip * odds * roughPer(lever)) - beam.decayTip;
+  const float maxTip = roughRoot(0.5F * beam.decayShare * beam.decayTip * odds * roughPer(lever)) - beam.decayTip;
   const float maxAcross = clamp(maxTip, 0, pass.maxTip) * lever + gate * acrossVariance * perAcrossError;
   const float maxZ = gate * zVariance * perZError;
 
@@ -242,7 +243,9 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
       (1.2F * maxAcross * perNearest + 1.2F * math::abs(half) * (inner.disc != 0 ? slack : depth) + kAzimuthError) *
       (1 / kTurn);
   const float turns = middle.turns + turned * (1 / kTurn);
-  const float blur = (1.1F * maxZ + math::abs(slope * sine) * maxAcross) * perNearest;
+  // A hit that lies aside is at another distance from the middle one, and so at another z.
+  const float aside = math::abs(sine) + maxAcross * perNearest;
+  const float blur = (1.1F * maxZ + math::abs(slope) * aside * maxAcross) * perNearest;
   return {possible,
           {(cosine * middle.x - sine * middle.y) * perRadius, (cosine * middle.y + sine * middle.x) * perRadius,
            2 * half, slope, square(perAcrossError), square(perZError), maxChi2, maxAcross,

@@ -191,7 +191,8 @@ Plan::Plan(const Detector& detector, const BeamSpot& spot, const Wanted& asked) 
           .length = std::max(kLeastLength, spot.sigmaZ),
           .bend = bendOf(detector.fieldAt(spot.position.z)),
           .fieldSpread = strongest == 0 ? 0 : (most.tesla - least.tesla) / strongest,
-          .decayTip = wanted.maxTip / 5};
+          .decayTip = wanted.maxTip / 5,
+          .decayShare = wanted.displacedShare};
   const auto rangeOf = [&](float minPt, float lengths) {
     return ProbeRange{kCurvatureMargin * -bendOf(strongest) / std::max(minPt, wanted.minPt),
                       std::max(wanted.minZ - kLeastLength, -lengths * beam.length),

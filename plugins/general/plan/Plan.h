@@ -22,6 +22,8 @@ struct Wanted {
   float maxPhi;
   float minZ;
   float maxZ;
+  /// How many of them are expected not to come from the beam.
+  float displacedShare = 0.06F;
 };
 
 /// A layer is cut into this many rings of equal height, each with its own field, density of hits and links.
@@ -121,6 +123,8 @@ struct Beam {
   float fieldSpread;
   /// The typical distance from it of a track that comes from a decay.
   float decayTip;
+  /// The share of such tracks.
+  float decayShare;
 };
 
 struct Plan {

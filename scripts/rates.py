@@ -45,6 +45,10 @@ JOBS = {
     "pileup200": Job(f"--data ../pu200 {FAST} --transfer", 300),
     "core": Job("--data ../pu50 --transfer", 50, "serial"),
     "core-writing": Job("--data ../pu50 --output r.h5 --tracks loose", 50, "serial"),
+    "general": Job(f"--data ../pu50 --config general {FAST} --transfer", 10_000),
+    "general200": Job(f"--data ../pu200 --config general {FAST} --transfer", 1000),
+    "general-core": Job("--data ../pu50 --config general --transfer", 50, "serial"),
+    "general-core200": Job("--data ../pu200 --config general --transfer", 10, "serial"),
 }
 
 

@@ -258,7 +258,9 @@ void Description::overlay(const Description& later) {
   paths.insert(paths.end(), later.paths.begin(), later.paths.end());
   if (later.select) select = later.select;
   if (later.inputRate) inputRate = later.inputRate;
-  keep.insert(keep.end(), later.keep.begin(), later.keep.end());
+  for (const std::string& table : later.keep) {
+    if (std::ranges::count(keep, table) == 0) keep.push_back(table);
+  }
 }
 
 Description Description::spelledOut() const {

@@ -44,6 +44,13 @@ def test_the_order_of_the_truth_does_not_matter(tmp_path, seed):
     assert np.array_equal(found.tracks["particle"], expected.tracks["particle"])
 
 
+def test_a_looper_may_cross_one_place_twice(tmp_path):
+    path = write_result(tmp_path / "a.h5", write_truth(tmp_path))
+    expected = hs.match(path).figures
+    edit(tmp_path / "truth_crossings.csv", lambda rows: rows[:3] + rows[2:])
+    assert hs.match(path).figures == pytest.approx(expected, nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("table", "change", "cause"),
     [

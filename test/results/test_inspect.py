@@ -80,6 +80,14 @@ def test_truth_may_be_in_any_order_but_must_be_whole(generated, tmp_path, table,
     assert [path.name in line and cause in line for line in broken_lines(printed)] == ([True] if cause else [])
 
 
+def test_a_crossing_may_repeat_in_the_next_row_but_a_hit_may_not(generated, tmp_path):
+    data = shutil.copytree(generated[0], tmp_path / "data")
+    path = data / f"truth_{generated[1]}.csv"
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join(lines[:3] + lines[2:]))
+    tool("inspect", data, status=int(generated[1] == "hits"))
+
+
 def test_refuses_what_is_neither(tmp_path):
     assert "not a data directory" in tool("inspect", tmp_path, status=1)
     assert "No such file" in tool("inspect", tmp_path / "none", status=1)

@@ -51,6 +51,9 @@ class GeneratedTruth:
         particles = self._numbered("particles", "particle", events)
         traces, noise = self._tables[self._traces].read(events), None
         keys = ["event", "hit_id"] if self._traces == "hits" else COLUMNS["crossings"]
+        if self._traces == "crossings":
+            # A particle that loops may come back to the very same place, in the next row.
+            traces = take(traces, np.any([np.diff(traces[key], prepend=np.nan) != 0 for key in keys], axis=0))
         traces = sorted_without_twins(self._path(self._traces), traces, keys)
         if self._traces == "hits":
             traces, noise = take(traces, traces["particle"] != NONE), take(traces, traces["particle"] == NONE)

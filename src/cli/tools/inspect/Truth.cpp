@@ -111,7 +111,10 @@ class TruthTables {
     std::string summary = read(file, names, [&](TextTable& table, std::uint64_t event) {
       const bool isNoise = std::string_view(file) == kTrueHits && table.integer(1) == kNoise;
       if (particles_ && !isNoise) --entryOf(*particles_, kTrueParticles, table, event, 1).unseen;
-      lines[event].emplace_back(keyOf(table), table.line());
+      auto& own = lines[event];
+      // A particle that loops may come back to the very same place, in the next row.
+      if (std::string_view(file) == kTrueCrossings && !own.empty() && own.back().first == keyOf(table)) return;
+      own.emplace_back(keyOf(table), table.line());
     });
     for (auto& [event, own] : lines) {
       std::ranges::sort(own);

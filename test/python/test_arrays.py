@@ -79,6 +79,19 @@ def test_so_do_the_hits_of_raw_data(tmp_path, config, columns):
     assert_same(hs.Job(config, keep="hits").run(hits=hits.sample(frac=1, random_state=1)), expected)
 
 
+@pytest.mark.parametrize("detector", ["trackml", "phase1"])
+def test_so_do_hits_with_another_and_tilted_beam(tmp_path, frame, detector):
+    spot = tmp_path / "spot.bin"
+    np.array([0.01, -0.02, 0.5, 5, 0.002, 0.002, 1e-3, -2e-3, 0, 0, 0], "f4").tofile(spot)
+    if detector == "phase1":
+        frame = pd.DataFrame(hs.Job(keep="hits").run(max_events=1).hits)
+    frame.to_csv(tmp_path / "hits.csv", index=False)
+    flags = ("--config", "general", "--detector", detector, "--keep", "hits", "--set", f"beamSpot.file={spot}")
+    expected = by_command_line(tmp_path / "a.h5", *flags, "--hits", tmp_path / "hits.csv")
+    job = hs.Job("general", detector=detector, keep="hits", set={"beamSpot.file": str(spot)})
+    assert_same(job.run(hits=frame), expected)
+
+
 def test_a_result_gives_its_own_tracks_again(job, expected):
     assert_same({"tracks": job.run(hits=expected).tracks}, {"tracks": expected.tracks})
 

@@ -55,6 +55,7 @@ class ArraySource : public Source {
   }
 
   void begin() override {
+    if (!originFile_.empty()) origin_ = pixel::BeamSpot::read(originFile_);
     form_ = {detector_ ? &detector_->constant() : nullptr, asResults_ || given().asResults};
     for (std::size_t i = 0; detector_ && i < form_.detector->layers.size(); ++i)
       layerNumbers_.push_back(form_.detector->numberOf(i));
@@ -155,7 +156,7 @@ class ArraySource : public Source {
   const GivenHits& given() const { return *feed_->hits; }
 
   MakeHits makerOf(Step& step, const ArrayTable::Arrays& arrays, std::uint32_t rows) const {
-    const pixel::Vector3 beam = step.host(beamSpot_).position;
+    const pixel::BeamSpot& beam = step.host(beamSpot_);
     const bool asOnPage = form_.detector != nullptr && !form_.asResults;
     const Array ids = table_->hasIds() ? arrays.passed.front() : Array{};
     const Array& numbers = arrays.read[Column::Number];
@@ -168,7 +169,8 @@ class ArraySource : public Source {
             .modules = geometry_ ? step.get(*geometry_).modules : Span<const pixel::ModuleGeometry>{},
             .unit = asOnPage ? form_.detector->unit : 1,
             .beam = beam,
-            .origin = asOnPage && !geometry_ ? beam : pixel::Vector3{},
+            .origin = asOnPage && !geometry_ ? pixel::BeamSpot{} : origin_.value_or(beam),
+            .moved = origin_.has_value(),
             .tolerance = tolerance_,
             .made = step.allocate<MadeHit>(rows),
             .byPlace = step.allocate<Entry>(rows),
@@ -181,7 +183,7 @@ class ArraySource : public Source {
     auto table = std::make_unique<ArrayTable>(given(), form_);
     table->turnTo(given(), event);
     const pixel::HitReader::Setup setup{geometry_ ? &geometry_->constant() : nullptr,
-                                        [beam](std::uint64_t /*event*/) { return beam; }, tolerance_};
+                                        [beam](std::uint64_t /*event*/) { return beam; }, tolerance_, origin_};
     pixel::HitReader reader(std::move(table), setup, event.rows);
     while (reader.read()) {
     }
@@ -201,7 +203,9 @@ class ArraySource : public Source {
   std::optional<Writes<pixel::Digis>> digis_;
   float tolerance_ = parameter("tolerance", 0.F, {"how far from its sensor or layer a hit may lie", "cm"});
   std::uint32_t maxHits_ = parameter("maxHits", 0U, {"an event with more hits is refused"});
+  std::filesystem::path originFile_ = inputFile("origin", "", {"the beam spot that the positions count from"});
 
+  std::optional<pixel::BeamSpot> origin_;
   const ArrayFeed* feed_ = nullptr;
   bool asResults_ = true;
   pixel::HitTable::Form form_;
@@ -221,7 +225,7 @@ void readFromArrays(job::Job& job, const ArrayFeed& feed) {
     return std::ranges::any_of(old.ports, [&](const Port& port) { return port.type == type; });
   };
   job::Edit edit{.type = kType};
-  for (const char* name : {"tolerance", "maxHits"}) {
+  for (const char* name : {"tolerance", "maxHits", "origin"}) {
     const ParameterInfo* parameter = old.findParameter(name);
     if (parameter == nullptr) throw InputError("the job's source, '{}', does not take hits", old.config.label);
     edit.parameters.emplace(name, job::Edit::Value{parameter->value});

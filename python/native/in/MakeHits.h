@@ -69,9 +69,11 @@ struct MakeHits {
   Span<const pixel::ModuleGeometry> modules;
   /// Of the table, in cm.
   double unit;
-  pixel::Vector3 beam;
-  /// What is taken from each position.
-  pixel::Vector3 origin;
+  pixel::BeamSpot beam;
+  /// What the positions count from.
+  pixel::BeamSpot origin;
+  /// Whether they were measured from another beam spot, so that their azimuths no longer hold.
+  bool moved;
   float tolerance;
 
   Span<MadeHit> made;
@@ -137,8 +139,21 @@ struct MakeHits {
     return i;
   }
 
-  HS_INLINE float length(Column column, std::uint32_t row, float fallback, float from = 0) const {
+  HS_INLINE float length(Column column, std::uint32_t row, float fallback, double from = 0) const {
     return has(column) ? static_cast<float>(within(real(column, row) * unit - from, kLargest)) + 0.F : fallback;
+  }
+
+  HS_INLINE static pixel::Vector3 centreOf(const pixel::BeamSpot& spot, float z) {
+    return {spot.position.x + spot.slopeX * z, spot.position.y + spot.slopeY * z, spot.position.z};
+  }
+
+  HS_INLINE pixel::HitPosition positionOf(std::uint32_t row) const {
+    const float shift = beam.position.z - origin.position.z;
+    const float z = length(Column::Z, row, 0, shift);
+    const pixel::Vector3 from = centreOf(origin, z + shift);
+    const pixel::Vector3 to = centreOf(beam, z);
+    return pixel::hitPosition(length(Column::X, row, 0, double{to.x} - from.x),
+                              length(Column::Y, row, 0, double{to.y} - from.y), z);
   }
 
   /// Replaces an error by the variance.
@@ -153,11 +168,10 @@ struct MakeHits {
   }
 
   HS_INLINE bool make(std::uint32_t row, MadeHit& hit) const {
-    hit.position = pixel::hitPosition(length(Column::X, row, 0, origin.x), length(Column::Y, row, 0, origin.y),
-                                      length(Column::Z, row, 0, origin.z));
+    hit.position = positionOf(row);
     const std::int16_t azimuth = pixel::integerAzimuth(hit.position.x, hit.position.y);
     hit.shape = {static_cast<std::uint16_t>(whole(Column::Module, row)),
-                 static_cast<std::int16_t>(whole(Column::Azimuth, row, azimuth)),
+                 moved ? azimuth : static_cast<std::int16_t>(whole(Column::Azimuth, row, azimuth)),
                  static_cast<std::int16_t>(whole(Column::SizeX, row)),
                  static_cast<std::int16_t>(whole(Column::SizeY, row))};
     hit.charge = static_cast<std::uint32_t>(whole(Column::Charge, row));
@@ -175,9 +189,10 @@ struct MakeHits {
   HS_INLINE bool isOnLayer(const MadeHit& hit) const {
     const pixel::Layer& layer = layers[hit.layer];
     const bool isDisc = layer.shape == pixel::Layer::Shape::Disc;
-    const double x = double{hit.position.x} + beam.x;
-    const double y = double{hit.position.y} + beam.y;
-    const double z = double{hit.position.z} + beam.z;
+    const pixel::Vector3 centre = centreOf(beam, hit.position.z);
+    const double x = double{hit.position.x} + centre.x;
+    const double y = double{hit.position.y} + centre.y;
+    const double z = double{hit.position.z} + centre.z;
     const double r = std::sqrt(x * x + y * y);
     const double along = isDisc ? r : z;
     const double across = std::fabs((isDisc ? z : r) - layer.position) - layer.thickness / 2;
@@ -187,9 +202,10 @@ struct MakeHits {
   /// Gives the hit its local position, with errors in place of variances.
   HS_INLINE bool putOnModule(MadeHit& hit) const {
     const pixel::ModuleGeometry& sensor = modules[hit.shape.module];
-    const double x = double{hit.position.x} + beam.x - sensor.centre.x;
-    const double y = double{hit.position.y} + beam.y - sensor.centre.y;
-    const double z = double{hit.position.z} + beam.z - sensor.centre.z;
+    const pixel::Vector3 centre = centreOf(beam, hit.position.z);
+    const double x = double{hit.position.x} + centre.x - sensor.centre.x;
+    const double y = double{hit.position.y} + centre.y - sensor.centre.y;
+    const double z = double{hit.position.z} + centre.z - sensor.centre.z;
     const auto along = [&](pixel::Vector3 axis) { return x * axis.x + y * axis.y + z * axis.z; };
     const double u = larger(0, std::fabs(along(sensor.axisX)) - pixel::RowAxis::kCentre * sensor.x.pitch);
     const double v = larger(0, std::fabs(along(sensor.axisY)) - pixel::ColumnAxis::kCentre * sensor.y.pitch);

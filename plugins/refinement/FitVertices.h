@@ -46,9 +46,7 @@ struct FitVertices {
           if (selected[i].weight * (settings.maxSeedError * settings.maxSeedError) < 1) return;
           steps.offerSeed(i, selected[i].z * kBinsPerCm, selected[i].weight);
         },
-        [&](std::uint32_t i) {
-          return Component{selected[i].z, 1, selected[i].weight};
-        })};
+        [&](std::uint32_t i) { return Component{selected[i].z, 1, selected[i].weight}; })};
     for (std::uint32_t round = 0; round < settings.rounds; ++round) {
       team.forEach(size, [&](std::uint32_t i) { mixture.share(selected[i]); });
       steps.prune(team, mixture, round, settings.rounds, settings.minWorth);

@@ -133,6 +133,7 @@ struct FitWeighedVertices {
       const float z = track.z - spread.centre;
       steps.offerSeed(i, 0.5F * MixtureFit::kBins * z / (math::abs(z) + kWidening), track.sharpness());
     };
+    // Until the first round, the worth of a seed is its sharpness.
     const auto start = [&](std::uint32_t i) {
       const WeighedTrack track = sweeps.tracks[sweeps.rows[i]];
       return Component{track.z, 1, track.weight, track.sharpness()};
@@ -142,7 +143,8 @@ struct FitWeighedVertices {
     const auto isNeeded = [&](std::uint32_t v) {
       bool needed = true;
       for (std::uint32_t u = v - math::min(v, kRivals); u < math::min(all.size(), v + kRivals + 1); ++u) {
-        needed &= (all[u].worth <= all[v].worth) | (squared(all[u].z - all[v].z) * all[v].weight > kSameSeed);
+        const bool isApart = squared(all[u].z - all[v].z) * all[v].weight > kSameSeed;
+        needed &= isApart || all[u].worth <= all[v].worth;
       }
       return needed;
     };

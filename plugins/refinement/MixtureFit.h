@@ -47,9 +47,7 @@ struct MixtureFit {
   HS_DEVICE_INLINE std::uint32_t select(Team team, std::uint32_t minHits, float minPt) const {
     return team.template select<4>(
         tracks.size(), [&](std::uint32_t track) { return tracks.passes(track, minHits, minPt); },
-        [&](std::uint32_t track, std::uint32_t rank) {
-          result.tracks[rank] = {track, VertexTrack::kNoise};
-        });
+        [&](std::uint32_t track, std::uint32_t rank) { result.tracks[rank] = {track, VertexTrack::kNoise}; });
   }
 
   /// Of the i-th of those.

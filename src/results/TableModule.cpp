@@ -26,6 +26,19 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   }
   std::ranges::sort(names_, comesBefore);
   names_.erase(std::ranges::unique(names_).begin(), names_.end());
+  declareStandardInputs();
+  for (const std::string& name : names_) {
+    if (const StandardTable* table = findStandardTable(name)) {
+      standard_.push_back(table);
+    } else if (menu() != nullptr && name == Menu::kTable) {
+      others_.emplace_back();
+    } else {
+      others_.emplace_back(input(name));
+    }
+  }
+}
+
+void TableModule::declareStandardInputs() {
   const auto has = [&](const char* table) { return std::ranges::count(names_, table) != 0; };
 
   const bool needsTracks = has("events") || has("tracks") || has(kTrackHitsTable);
@@ -47,15 +60,6 @@ TableModule::TableModule(std::vector<std::string> tables, Keep keep) : names_(st
   if (has(kTrackHitsTable)) {
     trackHits_.emplace(input("trackHits"));
     labels_.emplace(input("hits"));
-  }
-  for (const std::string& name : names_) {
-    if (const StandardTable* table = findStandardTable(name)) {
-      standard_.push_back(table);
-    } else if (menu() != nullptr && name == Menu::kTable) {
-      others_.emplace_back();
-    } else {
-      others_.emplace_back(input(name));
-    }
   }
 }
 

@@ -37,6 +37,7 @@ class TableModule : public Module {
   std::vector<Table> tablesOf(const Step& step, Skipped why) const;
 
  private:
+  void declareStandardInputs();
   /// From begin() on. Null unless the hits have labels.
   const Layout* hitLayout() const;
 

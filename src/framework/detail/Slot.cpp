@@ -186,21 +186,26 @@ void Slot::callModule(Passage& passage, unsigned module, bool isAcquire) {
     } else if (passage.refusal || passage.states[module] == State::Hidden) {
       node.adapter().skip(passage, passage.refusal ? Skipped::Refused : Skipped::Rejected);
     } else {
-      if (module == schedule_.gate()) decidePaths(passage);
-      const bool passes = node.adapter().produce(passage, passage.acquired[module].get());
-      const bool hides = !passes && !node.onPath;
-      if (!passes) passage.states[module] = State::Declined;
-      if (hides) std::fill(passage.states.begin() + module + 1, passage.states.end(), State::Hidden);
-      if (passage.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
-      for (const Port* output : node.outputs) {
-        if (hides || passage.has(*output)) continue;
-        throw Error("the output '{}' was not put{}", output->name, passes ? "" : ", as a filter on a path always must");
-      }
+      callProduce(passage, module);
     }
   } catch (const EventRefused& refusal) {
     if (observed_) throw Error("an observer's produce() is too late to refuse an event: {}", refusal.what());
     passage.refusal = fmt::format("by module '{}': {}", node.label(), refusal.what());
     passage.discard();
+  }
+}
+
+void Slot::callProduce(Passage& passage, unsigned module) {
+  const Schedule::Node& node = schedule_.nodes()[module];
+  if (module == schedule_.gate()) decidePaths(passage);
+  const bool passes = node.adapter().produce(passage, passage.acquired[module].get());
+  const bool hides = !passes && !node.onPath;
+  if (!passes) passage.states[module] = State::Declined;
+  if (hides) std::fill(passage.states.begin() + module + 1, passage.states.end(), State::Hidden);
+  if (passage.takeAwaited()) throw Error("a download must be asked for in acquire(), not in produce()");
+  for (const Port* output : node.outputs) {
+    if (hides || passage.has(*output)) continue;
+    throw Error("the output '{}' was not put{}", output->name, passes ? "" : ", as a filter on a path always must");
   }
 }
 

@@ -87,6 +87,7 @@ class Slot {
   void runReadySteps(Passage& passage);
   void runStep(Passage& passage, unsigned module, bool isAcquire);
   void callModule(Passage& passage, unsigned module, bool isAcquire);
+  void callProduce(Passage& passage, unsigned module);
   void decidePaths(Passage& passage) const;
   void count(const Passage& passage);
   void observe(Passage& passage);

@@ -24,8 +24,8 @@ constexpr double kLeastGap = 1;
 constexpr double kFarthest = 5000;
 
 struct Interval {
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
 
   void add(Interval other) { *this = {std::min(low, other.low), std::max(high, other.high)}; }
   double width() const { return high - low; }
@@ -109,6 +109,7 @@ class Reader {
       throw InputError("{}: no hit is in volume {}; the volumes are {}", source, volume, fmt::join(seenVolumes_, ", "));
     }
     std::vector<Part*> sorted;
+    sorted.reserve(indices_.size());
     for (const auto& [name, index] : indices_) sorted.push_back(&parts_[index]);
     for (const std::span<Part*> group : groupsOf(sorted)) addLayer(source, group);
     if (survey_.layers.empty()) throw InputError("{}: there are too few hits to show a layer", source);

@@ -57,7 +57,7 @@ bool hasLocalLocks(const std::filesystem::path& directory, const char* mounts) {
   for (mntent mount{};
        table && getmntent_r(table.get(), &mount, line.data(), static_cast<int>(line.size())) != nullptr;) {
     const std::filesystem::path root = mount.mnt_dir;
-    const bool holds = std::mismatch(root.begin(), root.end(), place.begin(), place.end()).first == root.end();
+    const bool holds = std::ranges::mismatch(root, place).in1 == root.end();
     if (!holds || root.native().size() < longest) continue;
     longest = root.native().size();
     local = std::ranges::any_of(kOptions, [&](const char* option) { return hasmntopt(&mount, option) != nullptr; });

@@ -19,11 +19,11 @@ OutputLock::OutputLock(const std::filesystem::path& output)
   constexpr mode_t kMode = 0666;
   while (true) {
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, kMode);
-    struct flock whole {};
+    struct flock whole{};
     whole.l_type = F_WRLCK;
     if (descriptor_ < 0 || fcntl(descriptor_, F_OFD_SETLK, &whole) != 0) break;
     // A job that was just ending may have removed the file since it was opened.
-    struct stat file {};
+    struct stat file{};
     if (fstat(descriptor_, &file) != 0 || file.st_nlink != 0) {
       if (hasLocalLocks(path_.parent_path()))
         flaw_ = "its file system is mounted with locks that hold on one node only";

@@ -52,7 +52,7 @@ Patch DeadTables::patchOf(const Layer& layer, const ModuleGeometry& module, unsi
   std::vector<unsigned> rings;
   for (const float u : {localX(firstRow) - kMargin, localX(firstRow + kRocRows) + kMargin}) {
     for (const float v : {localY(firstColumn) - kMargin, localY(firstColumn + kRocColumns) + kMargin}) {
-      const auto along = [&](float Vector3::*axis) {
+      const auto along = [&](float Vector3::* axis) {
         return module.centre.*axis + u * module.axisX.*axis + v * module.axisY.*axis - beam.*axis;
       };
       const float x = along(&Vector3::x);

@@ -14,7 +14,7 @@ using FileStamp = std::array<std::int64_t, 4>;
 
 /// Nothing if there is no such file.
 inline std::optional<FileStamp> stampOf(const std::filesystem::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileStamp{static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
                    status.st_mtim.tv_nsec};

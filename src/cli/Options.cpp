@@ -82,8 +82,7 @@ void addEach(CLI::App& group, const std::string& name, const std::function<void(
 }
 
 void addText(CLI::App& group, const std::string& name, std::string& target, const char* type, const std::string& help) {
-  addEach(
-      group, name, [&target](const std::string& text) { target = text; }, type, help);
+  addEach(group, name, [&target](const std::string& text) { target = text; }, type, help);
 }
 
 double parseReal(const std::string& name, const std::string& text) {

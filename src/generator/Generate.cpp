@@ -167,8 +167,7 @@ void writeEvents(const GeneratorJob& job, const fs::path& directory, DataFile da
     for (OutputFile& table : tables) table.write(record.truth[index++]);
   };
   const unsigned threads = job.threads != 0 ? job.threads : allowedCores();
-  makeInOrder(
-      job.events, threads, [&](std::uint64_t index) { return make(index + 1); }, write);
+  makeInOrder(job.events, threads, [&](std::uint64_t index) { return make(index + 1); }, write);
   events.commit();
   for (OutputFile& table : tables) table.commit();
 }

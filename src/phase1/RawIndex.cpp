@@ -22,7 +22,7 @@ constexpr std::uint64_t kStampedBytes = 4096;
 
 /// Permissions do not stop root, as whom jobs in containers run, from writing into an archive.
 bool isInProtectedDirectory(const std::string& file) {
-  struct stat status {};
+  struct stat status{};
   return stat(std::filesystem::absolute(file).parent_path().c_str(), &status) == 0 &&
          (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0;
 }
@@ -31,7 +31,7 @@ bool isInProtectedDirectory(const std::string& file) {
 
 RawIndex::Stamp RawIndex::Stamp::of(const std::string& file) {
   constexpr std::uint64_t kNanoseconds = 1'000'000'000;
-  struct stat status {};
+  struct stat status{};
   if (InputStream::isPipe(file) || stat(file.c_str(), &status) != 0) {
     throw InputError("{} is not a regular file, so it cannot have an index", file);
   }

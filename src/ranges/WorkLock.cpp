@@ -18,7 +18,7 @@ constexpr mode_t kLockFileMode = 0666;
 
 /// Returns 0 or the error.
 int lockBytes(int descriptor, short type, off_t first, off_t count) {
-  struct flock bytes {};
+  struct flock bytes{};
   bytes.l_type = type;
   bytes.l_whence = SEEK_SET;
   bytes.l_start = first;
@@ -30,13 +30,13 @@ int lockForRank(int descriptor, unsigned rank) {
   if (rank != 0) return lockBytes(descriptor, F_WRLCK, rank, 1);
   if (const int error = lockBytes(descriptor, F_WRLCK, 0, kAllFurtherBytes)) return error;
   // A job that was just ending may have removed the file since it was opened.
-  struct stat file {};
+  struct stat file{};
   if (fstat(descriptor, &file) == 0 && file.st_nlink == 0) return EAGAIN;
   return lockBytes(descriptor, F_UNLCK, 1, kAllFurtherBytes);
 }
 
 bool seesRankZero(int descriptor) {
-  struct flock first {};
+  struct flock first{};
   first.l_type = F_WRLCK;
   first.l_len = 1;
   return fcntl(descriptor, F_OFD_GETLK, &first) == 0 && first.l_type != F_UNLCK;

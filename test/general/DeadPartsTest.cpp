@@ -50,7 +50,7 @@ TEST_CASE("Tracks through dead modules meet dead cells, and few others do") {
     const generator::Particle& particle = event.particles[crossing.particle];
     if (!particle.primary || std::hypot(particle.momentum.x, particle.momentum.y) < 0.5) continue;
     const ModuleGeometry& module = conditions.geometry.modules[crossing.module];
-    const auto along = [&](float Vector3::*axis) {
+    const auto along = [&](float Vector3::* axis) {
       return module.centre.*axis + crossing.x * module.axisX.*axis + crossing.y * module.axisY.*axis - beam.*axis;
     };
     const double x = along(&Vector3::x);

@@ -375,12 +375,12 @@ BACKEND_TEST("an event beyond a limit is refused and the others are untouched") 
     if (events[i] == large) cut[i] = {.refused = true};
   }
 
-  const auto run = [&](Parameters Settings::*module, const char* name, std::size_t limit) {
+  const auto run = [&](Parameters Settings::* module, const char* name, std::size_t limit) {
     Settings settings;
     (settings.*module).set(name, static_cast<std::int64_t>(limit));
     return Chain(detector(), settings, batched(backend), events).run(events).events;
   };
-  const auto checkLimit = [&](Parameters Settings::*module, const char* name, std::size_t needed) {
+  const auto checkLimit = [&](Parameters Settings::* module, const char* name, std::size_t needed) {
     INFO(name);
     CHECK(difference(run(module, name, needed), whole) == "");
     CHECK(difference(run(module, name, needed - 1), cut) == "");

@@ -191,7 +191,7 @@ class DeviceCollector : public Module {
     return table;
   }
 
-  JoinedTable join(results::TableInfo info, std::size_t place, std::uint32_t RowCounts::*count) const {
+  JoinedTable join(results::TableInfo info, std::size_t place, std::uint32_t RowCounts::* count) const {
     constexpr std::size_t kAlignment = 256;
     const Workbench& bench = *harvest_->bench;
     JoinedTable table{.info = std::move(info), .onDevice = true};

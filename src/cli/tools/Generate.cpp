@@ -71,8 +71,7 @@ Coverage modulesOf(const std::string& text) try { return Coverage(text); } catch
 
 template <class Path>
 CLI::Option* addPath(CLI::App& command, const std::string& name, Path& path, const std::string& help) {
-  return command.add_option_function<std::string>(
-      name, [&path](const std::string& text) { path = text; }, help);
+  return command.add_option_function<std::string>(name, [&path](const std::string& text) { path = text; }, help);
 }
 
 /// Runs a program, with our standard output, and returns its status as waitpid gives it.

@@ -17,8 +17,7 @@ std::vector<std::string> labelsOf(const Edit::Value& given, const std::string& p
   const auto* text = given.value.getIf<std::string>();
   if (text != nullptr) {
     std::string spaced = *text;
-    std::ranges::replace_if(
-        spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+    std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
     std::istringstream words(spaced);
     for (std::string label; words >> label;) labels.push_back(label);
     if (!labels.empty()) return labels;

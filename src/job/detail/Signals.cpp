@@ -17,14 +17,14 @@ void requestStop(int signal) {
 
 const std::atomic<bool>& catchStopSignals() {
   if (caught != 0) return stopRequested;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = requestStop;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // A terminal that closes sends it twice.
   action.sa_flags = SA_RESTART;
-  struct sigaction before {};
+  struct sigaction before{};
   if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   return stopRequested;

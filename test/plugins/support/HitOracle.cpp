@@ -211,7 +211,7 @@ Hit hitOf(const Detector& detector, const Cluster& c) {
   const Coordinate u = measure(kRowAxis, {c.firstRow, c.lastRow, c.firstRowCharge, c.lastRowCharge}, module.x, module);
   const Coordinate v =
       measure(kColumnAxis, {c.firstColumn, c.lastColumn, c.firstColumnCharge, c.lastColumnCharge}, module.y, module);
-  const auto global = [&](float Vector3::*axis) {
+  const auto global = [&](float Vector3::* axis) {
     return ((u.position * module.axisX.*axis + v.position * module.axisY.*axis) + module.centre.*axis) -
            detector.beamSpot.position.*axis;
   };

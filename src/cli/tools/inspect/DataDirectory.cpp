@@ -81,7 +81,7 @@ class DataDirectory {
       throw InputError("they are not those of {}: event {} has {} payload words, but {} expects {}", kRawFileName,
                        i + 1, words_[i], kClusterCountsFileName, counts[i].digis);
     }
-    const auto mean = [&](std::uint32_t EventCounts::*field) {
+    const auto mean = [&](std::uint32_t EventCounts::* field) {
       double sum = 0;
       for (const EventCounts& event : counts) sum += event.*field;
       return sum / static_cast<double>(std::max<std::size_t>(counts.size(), 1));

@@ -100,7 +100,8 @@ Array arrayOf(const AnyArray& given, const std::string& name) {
   using Code = nb::dlpack::dtype_code;
   const auto code = static_cast<Code>(given.dtype().code);
   const bool isReal = code == Code::Float && given.itemsize() >= sizeof(float);
-  if (given.itemsize() > sizeof(double) || !(isReal || code == Code::Int || code == Code::UInt || code == Code::Bool)) {
+  const bool isNumber = isReal || code == Code::Int || code == Code::UInt || code == Code::Bool;
+  if (given.itemsize() > sizeof(double) || !isNumber) {
     throw InputError("hits: {} must hold integers, or real numbers of 32 or 64 bits", name);
   }
   if (given.ndim() != 1) throw InputError("hits: {} has {} dimensions, not one", name, given.ndim());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "hitstream/base/AllowedCores.h"
 #include "hitstream/cli/Options.h"
-#include "hitstream/job/detail/Devices.h"
 #include "hitstream/job/detail/ExitStatus.h"
 
 namespace hitstream::python {
@@ -25,7 +25,7 @@ Options optionsOf(const Session::Recipe& recipe) {
 std::uint64_t windowOf(const job::Description& job) {
   constexpr unsigned kLargestAutomaticBatch = 32;
   constexpr unsigned kSpare = 8;
-  const unsigned threads = job.threads.value_or(1) != 0 ? job.threads.value_or(1) : job::allowedCores();
+  const unsigned threads = job.threads.value_or(1) != 0 ? job.threads.value_or(1) : allowedCores();
   const unsigned batch = job.eventsPerLaunch.value_or(1);
   return std::uint64_t{2} * std::max(threads, job.streams.value_or(0)) *
              (batch == kAutomaticBatches ? kLargestAutomaticBatch : batch) +

@@ -27,7 +27,7 @@ def share_found(data, out, config):
 
 
 @pytest.mark.parametrize(
-    ("preset", "gun"), [("displaced", "--particles 150 --tip 1:2"), ("heavy-ion", "--particles 1000 --pt 0.2:0.3")]
+    ("preset", "gun"), [("displaced", "--particles 150 --tip 1:2"), ("heavy-ion", "--particles 1000 --pt 0.2:0.25")]
 )
 def test_a_preset_finds_what_the_general_job_does_not_seek(tmp_path, preset, gun):
     data = tmp_path / "data"

@@ -33,8 +33,8 @@ inline constexpr float kSkipWorth = 0.3F;
 inline constexpr float kStiffCurvature = 0.015F;
 
 inline constexpr std::array kRecipes{
-    Recipe{0.7F, kAny, 3.5F, 2, 2, 0, 1, 0.3F, 6, 4, kAny, 0},
-    Recipe{0, kAny, 3.5F, 2, 2, 0, 2, 0.1F, 4, 4, kAny, 0},
+    Recipe{0.8F, kAny, 3.5F, 2, 2, 0, 1, 0.3F, 6, 4, kAny, 0},
+    Recipe{0, kAny, 3.5F, 2, 2, 0, 2, 0.1F, 4, 4, kAny, 1},
     Recipe{0, kAny, 4, 1, kAny, 1, 2, 0.03F, -1, 3, 25, 1},
 };
 

@@ -45,7 +45,7 @@ InputStream::InputStream(const std::string& path, const std::atomic<bool>* cance
       takeFromPipe_(std::move(pipe)),
       threads_(threads),
       decoder_(nullptr, ZSTD_freeDCtx) {
-  struct stat status {};
+  struct stat status{};
   pipe_ = path == kStandardInput || fstat(file_.number, &status) != 0 || !S_ISREG(status.st_mode);
   // Both hints may fail, at no cost but speed.
   if (pipe_) {
@@ -61,7 +61,7 @@ InputStream::~InputStream() = default;
 
 bool InputStream::isPipe(const std::string& path) {
   if (path == kStandardInput) return true;
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
     throw InputError("cannot read {}: {}", path, causeOf(errno));
   }

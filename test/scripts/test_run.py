@@ -24,6 +24,7 @@ def write_script(path, text):
 def root(tmp_path):
     root = tmp_path / "a clone"
     shutil.copytree(SCRIPTS, root / "scripts")
+    (root / "python").symlink_to(SCRIPTS.parent / "python")
     write_script(root / "scripts/build.sh", "")
     write_script(root / "build/bin/cuda", f'echo "$*" >>calls\nexec "{CUDA}" "$@"')
     return root

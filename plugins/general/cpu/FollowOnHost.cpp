@@ -158,7 +158,7 @@ class Follower {
     }
   }
 
-  HWY_NOINLINE void extend(Leg Trail::*leg) {
+  HWY_NOINLINE void extend(Leg Trail::* leg) {
     const Plan::View plan = k_.grid.plan;
     for (;;) {
       choose([&](std::uint32_t t) { return FollowSeeds::goesOn(trails_[t].*leg, tracks_[t]); });

@@ -72,9 +72,8 @@ struct Matches {
     hn::Store(y, floats, lanes[1].data());
     hn::Store(z, floats, lanes[2].data());
     hn::Store(length, floats, lanes[3].data());
-    forLanes<Width>(0, [&](std::size_t i) {
-      lanes[4][i] = misfit(Spot{lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]});
-    });
+    forLanes<Width>(
+        0, [&](std::size_t i) { lanes[4][i] = misfit(Spot{lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]}); });
     const auto values = hn::Load(floats, lanes[4].data());
     const auto passed = hn::And(hn::FirstN(floats, run.size), hn::Lt(values, hn::Set(floats, kNoMatch)));
     hn::StoreU(hn::Compress(values, passed), floats, &misfits[size]);

@@ -58,7 +58,15 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
 
   void finish(const JobEnd& /*end*/) override {
     const std::optional<FittedBeam> beam = total().fit();
-    if (beam) warnOf(*beam);
+    // The tracks of one jet, or of one decay, can point anywhere.
+    constexpr double kFewestCollisions = 3;
+    if (total().disagree()) {
+      logWarning(
+          "the tracks of most events agree on no beam. If it may be further from the beam spot than tracks.maxTip, "
+          "raise that, and fit it with --writeBeamSpot FILE");
+    } else if (beam && beam->collisions >= kFewestCollisions) {
+      warnOf(*beam);
+    }
     if (file_.empty()) return;
     if (!beam) throw InputError("{} is not written: no event has five tracks that agree on a beam", file_);
     OutputFile file(file_);

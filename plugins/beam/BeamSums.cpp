@@ -136,6 +136,7 @@ void BeamSums::add(std::span<const BeamTrack> sample, const BeamSpot& told) {
   const Line line = robustLine(rows);
   const std::size_t strays =
       std::erase_if(rows, [&](const Row& row) { return row.missOf(line) > square(kLargestPull) * row.variance; });
+  dissent_ += rows.size() < strays ? 1 : -1;
   if (rows.size() < std::max(kFewestTracks, strays)) return;
 
   for (Row& row : rows) row.zip = row.zOn(line);
@@ -157,6 +158,7 @@ void BeamSums::add(std::span<const BeamTrack> sample, const BeamSpot& told) {
 
 void BeamSums::operator+=(const BeamSums& other) {
   std::ranges::transform(sums_, other.sums_, sums_.begin(), std::plus{});
+  dissent_ += other.dissent_;
 }
 
 std::optional<FittedBeam> BeamSums::fit() const {
@@ -192,7 +194,8 @@ std::optional<FittedBeam> BeamSums::fit() const {
                     estimate({0, 0, 1, 0}, told.widthX / lever),
                     estimate({0, 0, 0, 1}, told.widthY / lever),
                     {length, likelyLength / std::sqrt(2 * collisions)},
-                    static_cast<std::uint64_t>(all.tracks)};
+                    static_cast<std::uint64_t>(all.tracks),
+                    collisions};
 }
 
 BeamSpot FittedBeam::spot() const {

@@ -25,6 +25,8 @@ struct FittedBeam {
   Estimate x, y, z, slopeX, slopeY;
   Estimate length;
   std::uint64_t tracks;
+  /// About how many gave those tracks.
+  double collisions;
 
   /// Its widths are those that were told.
   BeamSpot spot() const;
@@ -39,12 +41,17 @@ class BeamSums {
 
   /// Nothing without tracks.
   std::optional<FittedBeam> fit() const;
+  /// Whether the tracks of most events agree on no line, as when the beam is beyond the finder's reach.
+  bool disagree() const { return dissent_ >= kLeastDissent; }
 
  private:
   __extension__ using FixedPoint = __int128;
   static constexpr std::size_t kSums = 34;
+  static constexpr FixedPoint kLeastDissent = 3;
 
   std::array<FixedPoint, kSums> sums_{};
+  /// The events whose tracks agree on no line, less the others.
+  FixedPoint dissent_ = 0;
 };
 
 }  // namespace hitstream::pixel

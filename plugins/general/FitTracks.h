@@ -103,10 +103,8 @@ struct FitTracks {
       // The material of a layer is in the middle of its hits.
       const bool continues = inner == layer + 1;
       const bool continued = i + 1 < size && layerOf(places[i + 1]) == layer;
-      filter.scatter(hit.scattering * (continues   ? kWithinLayer
-                                       : continued ? 1 - kWithinLayer
-                                                   : 1.F),
-                     hit.disc, hit.r, softness);
+      const float rest = continued ? 1 - kWithinLayer : 1.F;
+      filter.scatter(hit.scattering * (continues ? kWithinLayer : rest), hit.disc, hit.r, softness);
       for (; next != first && grid.plan.roads[next - 1] >= inner; --next) {
         if (grid.plan.roads[next - 1] < layer) cross(filter, grid.plan.surfaces[grid.plan.roads[next - 1]], softness);
       }

@@ -74,8 +74,12 @@ Found findTracks(Launcher& step, const Search& search) {
   }
 
   const auto ntuplets = step.template list<Ntuplet>(most / 3);
-  const Tracks tracks{ntuplets, step.template column<TrackStatus>(ntuplets),
-                      step.template column<TrackFit>(accepted.tracks), ntuplets.data(), search.hits.id};
+  const Tracks tracks{ntuplets,
+                      step.template column<TrackStatus>(ntuplets),
+                      step.template column<TrackFit>(accepted.tracks),
+                      ntuplets.data(),
+                      search.hits.id,
+                      TrackHits::kMaxPerTrack};
   const TrackHits trackHits{step.template column<std::uint32_t>(ntuplets), step.template list<std::uint32_t>(most),
                             tracks.id, tracks.hitsId};
   step.launch({16 * search.scale}, FitTracks{grid, search.wanted, accepted, tracks.fits, trackOfNumber});

@@ -6,6 +6,7 @@
 #include <array>
 #include <ranges>
 
+#include "hitstream/base/Log.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/FedList.h"
 #include "hitstream/phase1/Geometry.h"
@@ -207,6 +208,9 @@ void editJobByFlags(Options& options) {
   const bool isPhase1 = !page || pixel::hasPhase1Modules(pixel::Detector::read(pixel::Detector::locate(*page)));
   if (!options.flags.hits.empty()) {
     job = job.spelledOut();
+    if (!givenIn(job, "geometry", "alignment").value_or("").empty()) {
+      logWarning("geometry.alignment moves no hit of --hits, since those bring their own positions");
+    }
     startFromHits(job.edits);
     if (page) {
       readHitsOfPage(job, *page, isPhase1);

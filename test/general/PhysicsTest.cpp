@@ -127,6 +127,7 @@ TEST_CASE("tracks are found in any field") {
 
 TEST_CASE("minPt decides how soft a track can be") {
   Sample sample{.detector = shippedDetector("phase1"), .gun = generator::Gun{.particles = 50, .pt = {0.2, 0.3}}};
+  sample.wanted.minPt = 0.4F;
   CHECK(Figures(sample).efficiency() < 0.05);
   sample.wanted.minPt = 0.15F;
   CHECK(Figures(sample).efficiency() > 0.95);

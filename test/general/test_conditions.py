@@ -131,6 +131,17 @@ def test_a_moved_and_tilted_beam_is_fitted_and_the_vertices_come_back(tmp_path):
         assert share > 0.6
 
 
+def test_a_beam_beyond_the_reach_of_the_finder_is_noticed(tmp_path):
+    data = raw_data(tmp_path / "data", "--beamShift", "0.8,0,0", events=8)
+    assert "beam spot" in serial(*GENERAL, "--data", data)
+
+
+def test_an_alignment_of_hits_is_said_to_move_none(sound, tmp_path):
+    (tmp_path / "a.csv").write_text("layer,dx\n0,0.01\n")
+    hits = ("--data", sound[0], "--hits", sound[0] / "results/hits.csv", "--maxEvents", 1)
+    assert "moves no hit" in serial(*GENERAL, *hits, "--set", f"geometry.alignment={tmp_path / 'a.csv'}")
+
+
 def test_the_fit_does_not_depend_on_threads_or_ranges(sound, tmp_path):
     ways = [[], ["--numberOfThreads", 2, "--numberOfStreams", 3], ["--resume", "--rangeEvents", 1]]
     for i, flags in enumerate(ways):

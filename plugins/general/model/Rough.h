@@ -17,13 +17,13 @@ HS_INLINE float clamp(float x, float low, float high) { return math::min(high, m
 
 /// 1 / x within 0.15%. That of 0 is huge, and `x` must be below 1e37 in size.
 HS_INLINE float roughPer(float x) {
-  const float guess = math::bitCast<float>(0x7ef311c7U - math::bitCast<std::uint32_t>(x));
+  const auto guess = math::bitCast<float>(0x7ef311c7U - math::bitCast<std::uint32_t>(x));
   return guess * (2.00128F - x * guess);
 }
 
 /// 1 / sqrt(x) within 0.1%, for a finite x that is not negative. That of 0 is huge.
 HS_INLINE float roughPerRoot(float x) {
-  const float guess = math::bitCast<float>(0x5f375a86U - (math::bitCast<std::uint32_t>(x) >> 1));
+  const auto guess = math::bitCast<float>(0x5f375a86U - (math::bitCast<std::uint32_t>(x) >> 1));
   return guess * (1.50131F - 0.500438F * x * guess * guess);
 }
 

@@ -91,7 +91,8 @@ class Linker {
     for (std::size_t middle = 0; middle < passages.size(); rank += passages[middle++].sure ? 1 : 0) {
       if (static_cast<float>(middle) < recipe_.firstRank || rank > recipe_.lastRank) continue;
       float innerSkips = 0;
-      for (std::size_t inner = middle; inner-- > 0 && middle - inner <= kFarthest;) {
+      for (std::size_t back = 1; back <= std::min(middle, kFarthest); ++back) {
+        const std::size_t inner = middle - back;
         float skips = innerSkips;
         for (std::size_t outer = middle + 1;
              outer < passages.size() && outer - middle <= kFarthest && skips <= recipe_.skips; ++outer) {

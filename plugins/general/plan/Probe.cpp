@@ -31,7 +31,8 @@ struct Probe {
     for (const unsigned side : {0, 1}) {
       const float face = surface.position + (side == 0 ? -surface.halfThickness : surface.halfThickness);
       const float path = surface.disc != 0 ? (face - z) / slope : pathTo(std::max(face, kLeastPath));
-      if (!(path >= kLeastPath && path < 1e6F) || curvature * path / 2 > kLargestSine * arcOverChord(kLargestSine)) {
+      const bool ahead = path >= kLeastPath && path < 1e6F;
+      if (!ahead || curvature * path / 2 > kLargestSine * arcOverChord(kLargestSine)) {
         return std::nullopt;
       }
       const float r = surface.disc != 0 ? radiusAt(path) : std::max(face, kLeastPath);

@@ -54,6 +54,8 @@ target_link_libraries(python_native PRIVATE python_session)
 add_dependencies(python_native python_package)
 set(library_paths "$ORIGIN/../../../../lib;$ORIGIN/prefix/lib")
 set_target_properties(python_native PROPERTIES
+  # So that clang-tidy finds the settings beside the source.
+  UNITY_BUILD OFF
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${built_package}
   BUILD_RPATH "${library_paths}" INSTALL_RPATH "${library_paths}")
 install(TARGETS python_native DESTINATION ${package_place} COMPONENT scripts)

@@ -26,15 +26,15 @@ inline std::optional<std::uint32_t> triggerOf(std::span<const std::byte> fragmen
 /// The number that most fragments have; of several such, the lowest.
 inline std::optional<std::uint32_t> commonTrigger(const std::array<std::span<const std::byte>, kFeds>& fragments) {
   std::array<std::uint32_t, kFeds> numbers{};
-  auto end = numbers.begin();
+  auto* end = numbers.data();
   for (const auto fragment : fragments) {
     if (const auto number = triggerOf(fragment)) *end++ = *number;
   }
-  if (!std::is_sorted(numbers.begin(), end)) std::sort(numbers.begin(), end);
+  if (!std::is_sorted(numbers.data(), end)) std::sort(numbers.data(), end);
   std::optional<std::uint32_t> common;
   std::ptrdiff_t most = 0;
-  for (auto first = numbers.begin(); first != end;) {
-    const auto last = std::upper_bound(first, end, *first);
+  for (auto* first = numbers.data(); first != end;) {
+    auto* const last = std::upper_bound(first, end, *first);
     if (last - first > most) common = *first;
     most = std::max(most, last - first);
     first = last;

@@ -190,7 +190,7 @@ std::optional<HeldEvent> RawInput::read(std::uint64_t entry, std::uint64_t run) 
       if (!event) endFile("");
       if (event && next_ == wanted + 1) return event;
     } catch (const InputError& error) {
-      if (!next_) next_ = wanted;
+      next_ = next_.value_or(wanted);
       endFile(error.what());
     }
     if (options_.cancel != nullptr && *options_.cancel) throw ReadCancelled();

@@ -36,6 +36,21 @@ std::vector<std::uint32_t> hitsIn(const Grid& grid, std::uint32_t layer, const W
   return places;
 }
 
+void completePair(const FindSeeds& k, const Link& link, std::uint32_t place, std::uint32_t outer) {
+  const Grid& grid = k.grid;
+  const Middle middle = middleOf(grid.pointAt(place));
+  const Pair pair = pairOf(middle, grid.spots[outer], grid.plan.surfaces[link.inner], grid.plan.surfaces[link.outer],
+                           link.odds, k.pass, grid.plan.beam);
+  if (!pair.possible) return;
+  FindSeeds::Choice best;
+  for (const std::uint32_t inner : hitsIn(grid, link.inner, pair.window)) {
+    k.consider(best, misfitOf(middle.x, middle.y, middle.z, pair.expectation, grid.spots[inner]), inner);
+  }
+  if (best.misfit == kNoMatch) return;
+  k.offer({best.place, place, outer, link.odds},
+          oddsOfSeed(grid.pointAt(best.place), grid.pointAt(place), grid.pointAt(outer), grid.plan.beam));
+}
+
 void seedPlainly(const FindSeeds& k) {
   const Grid& grid = k.grid;
   for (std::uint32_t place = 0; place < grid.size(); ++place) {
@@ -47,17 +62,7 @@ void seedPlainly(const FindSeeds& k) {
       const Reach reach = reachOf(middle, link, outerLayer, k.pass);
       grid.shortcuts[0].narrowedWindows += reach.share < 1 ? 1 : 0;
       for (const std::uint32_t outer : hitsIn(grid, link.outer, reach.window)) {
-        if (!mayPair(reach.pairing, grid.spots[outer], k.pass.maxTip)) continue;
-        const Pair pair = pairOf(middle, grid.spots[outer], grid.plan.surfaces[link.inner], outerLayer, link.odds,
-                                 k.pass, grid.plan.beam);
-        if (!pair.possible) continue;
-        FindSeeds::Choice best;
-        for (const std::uint32_t inner : hitsIn(grid, link.inner, pair.window)) {
-          k.consider(best, misfitOf(middle.x, middle.y, middle.z, pair.expectation, grid.spots[inner]), inner);
-        }
-        if (best.misfit == kNoMatch) continue;
-        k.offer({best.place, place, outer, link.odds},
-                oddsOfSeed(grid.pointAt(best.place), grid.pointAt(place), grid.pointAt(outer), grid.plan.beam));
+        if (mayPair(reach.pairing, grid.spots[outer], k.pass.maxTip)) completePair(k, link, place, outer);
       }
     }
   }

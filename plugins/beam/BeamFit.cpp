@@ -91,7 +91,7 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
 
   std::array<Result, 6> resultsOf(const FittedBeam& beam) const {
     // The windows in z have room to spare, and a shorter beam only wastes time.
-    constexpr double kSpareLength = 0.25;
+    constexpr double kSpareLength = 1. / 3;
     const BeamSpot spot = beam.spot();
     const double length = beam.told.sigmaZ;
     const double slope = tolerance_ / std::max(length, beam.length.value);

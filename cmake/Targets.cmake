@@ -16,7 +16,9 @@ endfunction()
 
 # For targets whose code does not run for each event, and takes long to optimise.
 function(hitstream_optimise_lightly)
-  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  string(COMPARE NOTEQUAL "${HITSTREAM_SANITIZE}" "" sanitized)
+  set(level $<IF:$<OR:$<CONFIG:Debug>,$<BOOL:${sanitized}>>,0,1>)
+  set_property(TARGET ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CXX>:-O${level}>)
 endfunction()
 
 # A layer under src/: the shared library hitstream_<name>, also known as Hitstream::<name>.

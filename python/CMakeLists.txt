@@ -48,8 +48,6 @@ _hitstream_fill(python_session
   CUDA_SOURCES native/Kernels.cu
   USES Hitstream::cli Hitstream::results)
 target_include_directories(python_session PUBLIC native)
-# In a unity build GCC takes the sources for headers, where a member of a local type would be a mistake.
-target_compile_options(python_session PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 target_link_libraries(python_native PRIVATE python_session)
 add_dependencies(python_native python_package)
 set(library_paths "$ORIGIN/../../../../lib;$ORIGIN/prefix/lib")

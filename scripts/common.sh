@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2034
 
 readonly CLANG_VERSION=19
+# From this version on it does not search the system's headers, which took two thirds of its time.
+readonly TIDY_VERSION=22
 # The names are the same on Debian 12 and Ubuntu 24.04.
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build catch2 dpkg-dev file
@@ -10,7 +12,7 @@ readonly BUILD_PACKAGES=(
   libopenmpi-dev openmpi-bin
 )
 readonly PYTHON_PACKAGES=(ca-certificates python3 python3-dev python3-venv)
-readonly LINT_PACKAGES=("clang-format-$CLANG_VERSION" "clang-tidy-$CLANG_VERSION" shellcheck)
+readonly LINT_PACKAGES=("clang-format-$CLANG_VERSION" "clang-tidy-$TIDY_VERSION" shellcheck)
 readonly FUZZ_PACKAGES=("clang-$CLANG_VERSION" "libclang-rt-$CLANG_VERSION-dev")
 readonly DOWNLOAD_PACKAGES=(ca-certificates curl)
 

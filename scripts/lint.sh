@@ -68,7 +68,7 @@ run_clang_tidy() {
   # shellcheck disable=SC2016
   printf '%s\n' "${built[@]}" | awk 'NF && !seen[$0]++' | xargs -r -d '\n' -n 1 -P "$(job_count)" \
     bash -c 'found=$("$@" 2>&1) || { echo "$found"; exit 1; }' - \
-    "clang-tidy-$CLANG_VERSION" -p "$build" --quiet --extra-arg=-Wno-error || status=1
+    "clang-tidy-$TIDY_VERSION" -p "$build" --quiet --extra-arg=-Wno-error || status=1
   return $status
 }
 

@@ -17,7 +17,7 @@ function(_hitstream_instrument result like)
     string(MAKE_C_IDENTIFIER ${like}/${name} object)
     add_custom_command(OUTPUT ${object}.o DEPENDS ${source} DEPFILE ${object}.d COMMAND_EXPAND_LISTS VERBATIM
       COMMENT "Instrumenting ${name}"
-      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${fuzz_compiler} -std=c++20 -O1 -gline-tables-only -fPIC -ffp-contract=off
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${fuzz_compiler} -std=c++20 -w -O1 -gline-tables-only -fPIC -ffp-contract=off
         "-D$<JOIN:HITSTREAM_WITH_CUDA=0;${definitions},;-D>" "-I$<JOIN:$<TARGET_PROPERTY:${like},INCLUDE_DIRECTORIES>,;-I>"
         -MD -MF ${object}.d -c ${source} -o ${object}.o)
     list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${object}.o)

@@ -15,5 +15,3 @@ set(finder ${PROJECT_SOURCE_DIR}/plugins/ntuplet)
 hitstream_test(finder SOURCES GpuLogicTest.cpp LayerPairsTest.cpp ${finder}/topology/LayerPairs.cpp USES test_chain)
 target_include_directories(test_finder PRIVATE ${finder})
 hitstream_test(refinement SOURCES GeneralVertexTest.cpp RefinementTest.cpp USES test_chain hwy::hwy)
-# The files have local names in common, and BACKEND_TEST names its functions by their line.
-set_target_properties(test_chain test_plugins test_refinement PROPERTIES UNITY_BUILD OFF)

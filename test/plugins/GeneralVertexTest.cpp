@@ -61,7 +61,7 @@ TrackList crowdOf(unsigned collisions, Random& random) {
   return crowd;
 }
 
-std::vector<Outcome> findVertices(Backend backend, const std::vector<TrackList>& events) {
+std::vector<Outcome> findGeneralVertices(Backend backend, const std::vector<TrackList>& events) {
   const Execution batched{backend, 2, 2, 2, LaunchMode::Graph, {.poison = true}};
   return reconstruct(batched, toyDetector(), events, {.vertexFinder = "GeneralVertexFinder"}).events;
 }
@@ -84,7 +84,7 @@ BACKEND_TEST("soft triplets make vertices along any beam, but lone tracks, decay
   looper[1].fit.signedPt = -0.3F;
   const Kind soft{.pt = 0.2F, .hits = 3, .error = 0.03F};
   const std::vector<Outcome> found =
-      findVertices(backend, {at(1, 3, soft) + at(30, 3, soft) + at(31, 3, soft) + at(-80, 2),
+      findGeneralVertices(backend, {at(1, 3, soft) + at(30, 3, soft) + at(31, 3, soft) + at(-80, 2),
                              at(1, 40) + at(3, 1) + at(0.9, 3, {.tip = 0.1F}) + looper,
                              looper + at(-6, 4),
                              {},
@@ -101,7 +101,7 @@ BACKEND_TEST("vertices are ranked by the pT that their tracks surely have") {
   const Kind fieldless{.curvatureError = 20};
   const TrackList soft = at(-3, 30);
   const std::vector<Outcome> found =
-      findVertices(backend, {at(2, 12, {.pt = 50}) + at(-3, 3) + at(-3, 1, {.pt = 5000}),
+      findGeneralVertices(backend, {at(2, 12, {.pt = 50}) + at(-3, 3) + at(-3, 1, {.pt = 5000}),
                              at(2, 2) + at(2, 1, {.pt = 40, .hits = 3, .curvatureError = 0.025F}) + soft,
                              at(2, 10, {.pt = 3}) + soft + at(-3.05, 1, {.pt = 200, .hits = 3, .tip = 0.2F}),
                              at(2, 10, {.pt = 3}) + soft + at(-3, 1, {.pt = 200, .curvatureError = 0.2F}),
@@ -117,7 +117,7 @@ BACKEND_TEST("vertices are ranked by the pT that their tracks surely have") {
 BACKEND_TEST("a stiff triplet leads unless the event is so full that chance explains it") {
   const TrackList both = at(2, 20, {.pt = 4}) + at(-3, 5) + at(-3, 1, {.pt = 100, .hits = 3});
   const std::vector<Outcome> found =
-      findVertices(backend, {both + at(9, 500, {.pt = 0.2F}), both + at(9, 4000, {.pt = 0.2F})});
+      findGeneralVertices(backend, {both + at(9, 500, {.pt = 0.2F}), both + at(9, 4000, {.pt = 0.2F})});
   CHECK(placesOf(found[0]).at(found[0].bySumPt2.back()) == -30);
   CHECK(placesOf(found[1]).at(found[1].bySumPt2.back()) == 20);
 }
@@ -130,7 +130,7 @@ BACKEND_TEST("the errors of vertices are right, also if those of the tracks are 
     for (int z = -25; z < 25; ++z) tracks = tracks + collisionAt(0.4 * z, 8 + below(random, 30), misjudged, random);
   }
   std::vector<double> pulls;
-  for (const Outcome& outcome : findVertices(backend, events)) {
+  for (const Outcome& outcome : findGeneralVertices(backend, events)) {
     for (const Vertex& vertex : outcome.vertices) {
       pulls.push_back(std::abs(std::remainder(vertex.z, 0.4)) * std::sqrt(vertex.weight));
     }
@@ -145,7 +145,7 @@ BACKEND_TEST("a collision of 5000 tracks stays one, and the order of tracks does
   const TrackList crowd = crowdOf(200, random);
   std::vector events{crowd, crowd, collisionAt(1, 5000, 1.1, random)};
   shuffle(events[1], random);
-  std::vector<Outcome> found = findVertices(backend, events);
+  std::vector<Outcome> found = findGeneralVertices(backend, events);
   CHECK(found[0].vertices.size() > 120);
   CHECK(found[0].vertices.size() <= 200);
   for (Outcome& outcome : found) outcome.vertexTracks.clear();
@@ -165,7 +165,7 @@ BACKEND_TEST("fits with wild numbers leave the vertices finite, and the same wit
       if (random.chance(0.1)) track.fit.*kMembers[below(random, kMembers.size())] = wild;
     }
   }
-  const std::vector<Outcome> found = findVertices(backend, events);
+  const std::vector<Outcome> found = findGeneralVertices(backend, events);
   CHECK(found[0].vertices.size() > 45);
   CHECK(std::ranges::all_of(found[0].vertices,
                             [](const Vertex& v) { return std::isfinite(v.z + v.weight + v.chi2 + v.sumPt2); }));

@@ -10,7 +10,7 @@
 namespace hitstream::test {
 namespace {
 using namespace pixel;
-using Numbers = std::vector<int>;
+using VertexNumbers = std::vector<int>;
 
 Track trackAt(double z, double error, double signedPt = 1) {
   Track track{.size = 4, .quality = Quality::Loose, .fitted = true};
@@ -40,8 +40,8 @@ Results findVertices(Backend backend, const std::vector<TrackList>& events, cons
   return results;
 }
 
-Numbers verticesOfTracks(const Outcome& outcome) {
-  Numbers numbers;
+VertexNumbers verticesOfTracks(const Outcome& outcome) {
+  VertexNumbers numbers;
   for (const VertexTrack& entry : outcome.vertexTracks) numbers.push_back(entry.vertex);
   return numbers;
 }
@@ -72,7 +72,7 @@ BACKEND_TEST("a known vertex is found and fitted") {
                          trackAt(2.005, 0.005, 3), trackAt(-3, 0.005), trackAt(-3.002, 0.005),
                          trackAt(-2.998, 0.005),   trackAt(7, 0.005),  trackAt(7.001, 0.005)};
   const Outcome found = findVertices(backend, {tracks}).events[0];
-  CHECK(verticesOfTracks(found) == Numbers{0, -1, 0, 0, 1, 1, 1, -1, -1});
+  CHECK(verticesOfTracks(found) == VertexNumbers{0, -1, 0, 0, 1, 1, 1, -1, -1});
   REQUIRE(found.vertices.size() == 2);
   const Vertex& vertex = found.vertices[0];
   CHECK(vertex.z == Approx(2).epsilon(1e-6));
@@ -91,10 +91,10 @@ BACKEND_TEST("only loose tracks of four hits and 0.5 GeV make vertices") {
   tracks[3].fit.signedPt = 0.499F;
   tracks[4].fit.signedPt = -0.5F;
   const auto found = findVertices(backend, {tracks, {}, tracksAt({0, 0.001, 0.002}, 0.011)}).events;
-  CHECK(verticesOfTracks(found[0]) == Numbers{0, 0, 0});
+  CHECK(verticesOfTracks(found[0]) == VertexNumbers{0, 0, 0});
   CHECK(found[0].vertexTracks.at(0).track == 4);
   CHECK(found[1].vertices.empty());
-  CHECK(verticesOfTracks(found[2]) == Numbers{-1, -1, -1});
+  CHECK(verticesOfTracks(found[2]) == VertexNumbers{-1, -1, -1});
 }
 
 BACKEND_TEST("a vertex of two groups is split") {
@@ -102,7 +102,7 @@ BACKEND_TEST("a vertex of two groups is split") {
   TrackList tracks = tracksAt({-0.0121, -0.012, -0.0119, 0.0119, 0.012, 0.0121}, 0.003);
   tracks.push_back(trackAt(0.001, 0.009));
   const Outcome found = findVertices(backend, {tracks}).events[0];
-  CHECK(verticesOfTracks(found) == Numbers{0, 0, 0, 1, 1, 1, 1});
+  CHECK(verticesOfTracks(found) == VertexNumbers{0, 0, 0, 1, 1, 1, 1});
   REQUIRE(found.vertices.size() == 2);
   CHECK(found.vertices[0].z == Approx(-0.012));
   CHECK(found.vertices[1].z == Approx((27 * 0.012 + 0.001) / 28));
@@ -113,7 +113,7 @@ BACKEND_TEST("a vertex whose tracks are all outliers keeps its first z") {
   // Four tracks 13 or more errors from their mean, joined by wide cuts.
   const Outcome found =
       findVertices(backend, {tracksAt({0.97, 0.98, 1.02, 1.03}, 0.0015)}, {{"maxChi2", 1e4}}).events[0];
-  CHECK(verticesOfTracks(found) == Numbers(4, VertexTrack::kOutlier));
+  CHECK(verticesOfTracks(found) == VertexNumbers(4, VertexTrack::kOutlier));
   REQUIRE(found.vertices.size() == 1);
   CHECK(found.vertices[0].z == Approx(1));
   CHECK(found.vertices[0].ndof == -1);

@@ -5,8 +5,8 @@
 #include "support/Catch.h"
 
 /// Starts the body of a test that is registered once for each backend. The body has the parameter `backend`.
-#define BACKEND_TEST(name) BACKEND_TEST_AT(name, __LINE__)
-#define BACKEND_TEST_AT(name, line) BACKEND_TEST_NUMBERED(name, line)
+#define BACKEND_TEST(name) BACKEND_TEST_AT(name, __COUNTER__)
+#define BACKEND_TEST_AT(name, counter) BACKEND_TEST_NUMBERED(name, counter)
 #define BACKEND_TEST_NUMBERED(name, number)                             \
   static void backendTest##number(Backend backend);                     \
   TEST_CASE(name) { backendTest##number(Backend::Cpu); }                \

@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <string>
 
 #include "BeamSums.h"
@@ -31,6 +32,10 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
 
   void begin() override {
     if (file_.empty() || !writes_) return;
+    std::error_code none;
+    if (const auto size = std::filesystem::file_size(file_, none);
+        !none && size != 0 && size != BeamSpot{}.bytes().size())
+      throw InputError("{} holds no beam spot, so it is not replaced; remove it, or choose another name", file_);
     // A trial, so that a bad path fails before the first event.
     const OutputFile trial(file_);
   }

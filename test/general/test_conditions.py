@@ -167,6 +167,17 @@ def test_no_tracks_give_no_beam_spot_and_a_wild_one_is_refused(sound, tmp_path):
     assert_refused(run(*job, "--set", f"beamSpot.file={spot}"), spot, "slope is nan")
 
 
+def test_a_fitted_beam_spot_replaces_only_a_beam_spot(sound, tmp_path):
+    spot, note = tmp_path / "spot.bin", tmp_path / "note.txt"
+    shutil.copy(sound[0] / "beamspot.bin", spot)
+    note.write_text("mine")
+    job = (*GENERAL, "--data", sound[0], "--writeBeamSpot")
+    assert_refused(run(SERIAL, *job, note), note, "holds no beam spot")
+    assert note.read_text() == "mine"
+    serial(*job, spot)
+    assert spot.read_bytes() != (sound[0] / "beamspot.bin").read_bytes()
+
+
 def test_the_standard_finder_follows_its_field(tmp_path):
     data = raw_data(
         tmp_path / "data", "--gun", "--particles", 50, "--pt", "0.6:0.7", "--eta", "-1:1", "--field", 1.9, pileup=0

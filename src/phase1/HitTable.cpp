@@ -114,6 +114,7 @@ class HitText : public HitTable {
     }
     if (form.detector == nullptr) {
       ignored_ = table_.otherHeadings();
+      for (const auto& checked : runColumns_) std::erase(ignored_, checked.first);
       return;
     }
     locator_ = locator([this](Column column) { return table_.hasColumn(column); });

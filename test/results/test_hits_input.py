@@ -120,8 +120,9 @@ def test_refuses_to_choose_an_event_that_is_not_there(one_hit, tmp_path):
 
 
 def test_says_what_it_ignores_and_renumbers(one_hit, tmp_path):
-    printed = reconstruct(tmp_path, text_of([*REQUIRED, "hit", "colour"], [["1", *one_hit, "5", "red"]]))
+    printed = reconstruct(tmp_path, text_of([*REQUIRED, "hit", "colour", "run"], [["1", *one_hit, "5", "red", "7"]]))
     assert "the column 'colour' is not used" in printed
+    assert "'run'" not in printed
     assert "numbered anew" in printed
 
 

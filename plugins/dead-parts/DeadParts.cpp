@@ -59,5 +59,6 @@ struct NoDeadParts : Module {
 HITSTREAM_PLUGIN(registry) {
   registry.add<hitstream::pixel::DeadParts>("DeadParts",
                                             "maps dead modules, bad chips and stuck links for the tracker");
-  registry.add<hitstream::pixel::NoDeadParts>("NoDeadParts", "stands in for that where there is no cabling");
+  registry.add<hitstream::pixel::NoDeadParts>("NoDeadParts",
+                                              "tells the tracker that nothing is dead, where there is no cabling");
 }

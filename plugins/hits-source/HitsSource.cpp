@@ -287,5 +287,5 @@ struct DetectorHitsSource : HitsSource {
 HITSTREAM_PLUGIN(registry) {
   registry.add<hitstream::pixel::HitsSource>("HitsSource", "delivers the events of tables of hits, or of result files");
   registry.add<hitstream::pixel::DetectorHitsSource>(
-      "DetectorHitsSource", "does so for any detector that has a page, and passes the other columns on");
+      "DetectorHitsSource", "delivers the hits of any detector that has a page, with their other columns");
 }

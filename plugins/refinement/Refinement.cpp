@@ -157,5 +157,6 @@ HITSTREAM_PLUGIN(registry) {
   registry.add<hitstream::pixel::MixtureVertexFinder>(
       "MixtureVertexFinder", "fits the z of the tracks as a mixture of vertices, chosen by their likelihood");
   registry.add<hitstream::pixel::GeneralVertexFinder>(
-      "GeneralVertexFinder", "fits such a mixture to all tracks, weighed by how likely they are to be real and prompt");
+      "GeneralVertexFinder",
+      "fits a mixture of vertices to all tracks, weighed by how likely they are to be real and prompt");
 }

@@ -235,9 +235,10 @@ class RawSource : public Source, public Divisible, public IdentifiesInput, publi
   std::int64_t preloadLimit_ = parameter<std::int64_t>(
       "preloadLimit", -1,
       incidental({"a larger input is streamed; -N for an Nth of half of the memory available", "bytes"}));
-  unsigned readers_ = parameter(
-      "readers", 0U,
-      incidental({"the threads that read a plain file; 0 to follow the number of streams", "", 0, kReadersCeiling}));
+  unsigned readers_ =
+      parameter("readers", 0U,
+                incidental({"the threads that read or decompress the input; 0 to follow the number of streams", "", 0,
+                            kReadersCeiling}));
   fs::path saveFailed_ =
       parameter<std::string>("saveFailed", "", incidental({"where to save the events in flight at a failure"}));
   unsigned slots_ = perSlot().slots;

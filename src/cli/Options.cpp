@@ -209,7 +209,8 @@ void declareResults(CLI::App& group, Options& options) {
   addText(group, "--output", options.flags.output, "FILE", "Write events, tracks and vertices as HDF5");
   addEach(
       group, "--keep", [&](const std::string& list) { addKept(list, options.flags.keep); }, "LIST",
-      "Further tables: any of hits,clusters,digis,errors,track_hits, or the label of a product with columns");
+      "Further tables: any of hits,clusters,digis,errors, the general job's track_hits, or the label of a product with "
+      "columns");
   addChoice<std::string>(group, "--tracks", options.flags.tracks, {{"all", "all"}, {"loose", "loose"}},
                          "The tracks that --transfer, --output and --csv take from the device (default all)");
   addInteger(group, "--eventsPerFile", 1, std::numeric_limits<std::uint32_t>::max(), into(options.flags.eventsPerFile),
@@ -380,7 +381,7 @@ std::optional<Options> parseOptions(Program program, int argc, const char* const
   options.program = program;
   if (program == Program::Serial) options.settings.backend = job::BackendChoice::Cpu;
 
-  CLI::App app("Reconstructs CMS Phase-1 pixel data, from raw data to vertices", nameOf(program));
+  CLI::App app("Reconstructs tracks and vertices in a pixel detector, from raw data or from hits", nameOf(program));
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.set_version_flag("--version", fmt::format("Hitstream {}", version()));
   const auto declare = [&](const char* title, void (*addOptions)(CLI::App&, Options&)) {

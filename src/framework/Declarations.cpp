@@ -68,6 +68,7 @@ std::string Port::typeName() const {
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), std::free);
   std::string text = demangled ? demangled.get() : type.name();
+  if (text.starts_with("std::vector<")) text = text.substr(0, text.rfind(", std::allocator<")) + ">";
   for (const std::string prefix : {"hitstream::", "pixel::", "(anonymous namespace)::"}) {
     for (auto at = text.find(prefix); at != std::string::npos; at = text.find(prefix)) text.erase(at, prefix.size());
   }

@@ -22,8 +22,8 @@ Pages allocatePages(std::size_t size) { return Pages(static_cast<std::byte*>(::o
 std::shared_ptr<std::byte> allocateBlock(std::size_t size) {
   static constexpr std::align_val_t kAlignment{kChunkBytes};
   const std::size_t chunkBytes = size - kHeadroomBytes;
-  const std::shared_ptr<std::byte> all(static_cast<std::byte*>(::operator new(kChunkBytes + chunkBytes, kAlignment)),
-                                       [](std::byte* memory) { ::operator delete(memory, kAlignment); });
+  std::shared_ptr<std::byte> all(static_cast<std::byte*>(::operator new(kChunkBytes + chunkBytes, kAlignment)),
+                                 [](std::byte* memory) { ::operator delete(memory, kAlignment); });
   madvise(all.get() + kChunkBytes, chunkBytes, MADV_HUGEPAGE);
   return {all, all.get() + kChunkBytes - kHeadroomBytes};
 }

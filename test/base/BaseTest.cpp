@@ -22,7 +22,7 @@ std::string told(const T& thrown) {
   try {
     try {
       try {
-        throw thrown;  // NOLINT(misc-throw-by-value-catch-by-reference)
+        throw thrown;  // NOLINT(misc-throw-by-value-catch-by-reference, bugprone-exception-copy-*)
       } catch (...) {
         rethrowWithContext("module 'm'");
       }

@@ -62,7 +62,6 @@ struct LineOutput : OrderedOutput<std::string, LineFile> {
   std::uint64_t failAt = parameter<std::uint64_t>("failAt", 0, incidental({"the event that fails"}));
 
   LineOutput() : OrderedOutput(8) {}
-  std::unique_ptr<LineFile> open() const override { return std::make_unique<LineFile>(file); }
   void produce(Step& step) const {
     if (step.event().number == failAt) throw InputError("failing as asked");
     submit(step.event(), fmt::format("{} {}\n", step.event().number, step.get(value)));
@@ -71,6 +70,9 @@ struct LineOutput : OrderedOutput<std::string, LineFile> {
     filled().write("---\n" + record.job + "---\n" + record.inputs);
     filled().commit();
   }
+
+ protected:
+  std::unique_ptr<LineFile> open() const override { return std::make_unique<LineFile>(file); }
 };
 
 }  // namespace

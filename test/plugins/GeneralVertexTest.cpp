@@ -85,10 +85,10 @@ BACKEND_TEST("soft triplets make vertices along any beam, but lone tracks, decay
   const Kind soft{.pt = 0.2F, .hits = 3, .error = 0.03F};
   const std::vector<Outcome> found =
       findGeneralVertices(backend, {at(1, 3, soft) + at(30, 3, soft) + at(31, 3, soft) + at(-80, 2),
-                             at(1, 40) + at(3, 1) + at(0.9, 3, {.tip = 0.1F}) + looper,
-                             looper + at(-6, 4),
-                             {},
-                             at(0, 1, {.error = 0})});
+                                    at(1, 40) + at(3, 1) + at(0.9, 3, {.tip = 0.1F}) + looper,
+                                    looper + at(-6, 4),
+                                    {},
+                                    at(0, 1, {.error = 0})});
   CHECK(placesOf(found[0]) == std::vector{-800, 10, 300, 310});
   REQUIRE(placesOf(found[1]) == std::vector{10});
   CHECK(found[1].vertices[0].ndof == 42);
@@ -102,10 +102,10 @@ BACKEND_TEST("vertices are ranked by the pT that their tracks surely have") {
   const TrackList soft = at(-3, 30);
   const std::vector<Outcome> found =
       findGeneralVertices(backend, {at(2, 12, {.pt = 50}) + at(-3, 3) + at(-3, 1, {.pt = 5000}),
-                             at(2, 2) + at(2, 1, {.pt = 40, .hits = 3, .curvatureError = 0.025F}) + soft,
-                             at(2, 10, {.pt = 3}) + soft + at(-3.05, 1, {.pt = 200, .hits = 3, .tip = 0.2F}),
-                             at(2, 10, {.pt = 3}) + soft + at(-3, 1, {.pt = 200, .curvatureError = 0.2F}),
-                             at(2, 30, fieldless) + at(-3, 8, fieldless)});
+                                    at(2, 2) + at(2, 1, {.pt = 40, .hits = 3, .curvatureError = 0.025F}) + soft,
+                                    at(2, 10, {.pt = 3}) + soft + at(-3.05, 1, {.pt = 200, .hits = 3, .tip = 0.2F}),
+                                    at(2, 10, {.pt = 3}) + soft + at(-3, 1, {.pt = 200, .curvatureError = 0.2F}),
+                                    at(2, 30, fieldless) + at(-3, 8, fieldless)});
   for (const Outcome& outcome : found) {
     REQUIRE(placesOf(outcome) == std::vector{-30, 20});
     CHECK(outcome.bySumPt2 == std::vector<std::uint32_t>{0, 1});

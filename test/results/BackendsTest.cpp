@@ -27,7 +27,7 @@ void runIn(const fs::path& directory, const std::string& program, const std::str
   const std::string command = "cd " + forShell(directory) + " && " + forShell(build / "bin" / program) + " --data " +
                               forShell(build / "share/hitstream/sample") + " --csv . --output r.h5 " + arguments +
                               " >log 2>&1";
-  const int status = std::system(command.c_str());
+  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
   INFO(test::readText(directory / "log"));
   REQUIRE(status == 0);
 }
@@ -35,7 +35,7 @@ void runIn(const fs::path& directory, const std::string& program, const std::str
 void generate(const fs::path& directory, const std::string& arguments) {
   const std::string command = forShell(test::buildDirectory() / "bin/hitstream") + " generate --out " +
                               forShell(directory) + " " + arguments + " >/dev/null";
-  REQUIRE(std::system(command.c_str()) == 0);
+  REQUIRE(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor)
 }
 
 bool haveSameBytes(const fs::path& a, const fs::path& b) { return readFile(a) == readFile(b); }

@@ -40,7 +40,7 @@ void hitstream::test::skip(const std::string& reason) {
   report("skipped: {}", reason);
 }
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   // Catch2 3.7 tells CTest this code, whatever the test's properties say.
   constexpr int kSkipped = 4;
   if (Catch::Session().run(argc, argv) != 0) return 1;

@@ -19,6 +19,7 @@ alignas(16) [[gnu::visibility("hidden")]] extern const std::array<char, 64> U_IC
 // a program that already uses them, as Python does after `import pandas`, could not load this library.
 #pragma GCC visibility push(hidden)
 U_NAMESPACE_BEGIN
+// NOLINTBEGIN(misc-use-internal-linkage): the names are part of the archive's symbols
 struct UMutex {
   static void cleanup();
 };
@@ -26,6 +27,7 @@ struct UInitOnce {
   static constexpr std::int32_t kDone = 2;
   std::atomic<std::int32_t> state;
 };
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 std::recursive_mutex onlyLock;  // NOLINT(*-non-const-global-variables)

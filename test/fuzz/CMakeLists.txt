@@ -65,7 +65,7 @@ hitstream_fuzzer(SmallFiles RUNS 4000
     src/phase1/Skim.cpp
   USES Hitstream::phase1 hitstream_zstd)
 hitstream_fuzzer(Conditions RUNS 600 TESTS src/phase1/CablingMap.cpp src/phase1/Gains.cpp src/phase1/Geometry.cpp
-  USES test_chain Hitstream::generator Hitstream::phase1)
+  USES test_chain Hitstream::generator Hitstream::phase1 Hitstream::framework Hitstream::device)
 hitstream_fuzzer(EventList RUNS 20000 TESTS src/base/EventList.cpp)
 hitstream_fuzzer(ResultTables RUNS 5000 TESTS src/cli/tools/compare/CsvFolder.cpp src/cli/tools/compare/HistogramFile.cpp
   src/results/csv/LooseMark.cpp)

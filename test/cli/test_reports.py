@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 
 from places import run
-from programs import SERIAL, assert_refused, column, make_data, patch, rows, serial
+from programs import SERIAL, assert_refused, column, is_sanitized, make_data, patch, rows, serial
 
 MODULES = {"source", "clusters", "hits", "tracks", "vertices", "errors"}
 
@@ -86,6 +86,7 @@ def test_trace_has_each_step_within_its_event(tmp_path, data):
         assert names[step["pid"], step["tid"]] == "worker"
 
 
+@pytest.mark.skipif(is_sanitized(), reason="takes too long with a sanitizer")
 def test_a_long_trace_is_bounded_and_says_so(tmp_path):
     text = serial("--config", "fwtest", "--maxEvents", 45_000, "--trace", tmp_path / "trace.json")
     missing = int(re.search(r"The trace is full: it lacks the last (\d+) events", text)[1])

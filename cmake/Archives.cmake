@@ -25,6 +25,8 @@ function(hitstream_link_archives target)
     message(STATUS "Hitstream: ${arg_WHAT} linked statically")
   else()
     target_link_libraries(${target} INTERFACE ${arg_SHARED})
+    # This kind of run path also serves the libraries that those need, of which a wheel holds copies.
+    target_link_options(${target} INTERFACE LINKER:--disable-new-dtags)
     message(STATUS "Hitstream: ${arg_WHAT} linked dynamically, so the programs need that in order to start")
   endif()
 endfunction()

@@ -27,7 +27,13 @@ endfunction()
 
 # Links `file` from instrumented objects and the libraries that follow them, each after the ones that use it.
 function(_hitstream_link_instrumented target file flag objects)
-  list(TRANSFORM ARGN REPLACE ".+" "$<TARGET_LINKER_FILE:\\0>" OUTPUT_VARIABLE libraries)
+  set(libraries)
+  foreach(library IN LISTS ARGN)
+    get_target_property(type ${library} TYPE)
+    if(NOT type STREQUAL INTERFACE_LIBRARY)
+      list(APPEND libraries $<TARGET_LINKER_FILE:${library}>)
+    endif()
+  endforeach()
   add_custom_command(OUTPUT ${file} DEPENDS ${objects} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${fuzz_compiler} ${flag} ${objects} ${libraries} $<TARGET_LINKER_FILE:Hitstream::tracker>
       $<TARGET_LINKER_FILE:Hitstream::io> $<TARGET_LINKER_FILE:Hitstream::base>

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shlex
 import shutil
 import signal
 import time
@@ -38,13 +39,13 @@ def mpirun(tmp_path, tmp_path_factory):
     session = str(tmp_path_factory.mktemp("mpi"))
     settings = dict(plm="isolated", pml="ob1", btl="self,vader", btl_tcp_if_include="lo", oob_tcp_if_include="lo")
     settings |= dict(btl_vader_single_copy_mechanism="none", btl_vader_backing_directory=session)
-    settings |= dict(orte_tmpdir_base=session, odls_base_sigkill_timeout="0")
+    settings |= dict(orte_tmpdir_base=session, odls_base_sigkill_timeout="0", orte_execute_quiet="1")
     environment = os.environ | {f"OMPI_MCA_{key}": value for key, value in settings.items()}
     environment |= dict(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     all_started = []
 
     def launch(*words):
-        all_started.append(start(["mpirun", "--oversubscribe", "--quiet", *words], tmp_path, env=environment))
+        all_started.append(start(["mpirun", "--oversubscribe", *words], tmp_path, env=environment))
         return all_started[-1]
 
     yield launch
@@ -56,6 +57,12 @@ def mpirun(tmp_path, tmp_path_factory):
 def outcome(started):
     text = started.communicate(timeout=300)[0]
     return started.returncode, text
+
+
+def unlike(ranks, command, odd, flags=(), folder="."):
+    """Words for mpirun that give one rank more flags, or another folder. Open MPI 5.0.7 crashes on its own `:`."""
+    script = f'[ $OMPI_COMM_WORLD_RANK = {odd} ] || exec "$@"; cd {folder} && exec "$@" {shlex.join(flags)}'
+    return "-n", ranks, "sh", "-c", script, "-", *command
 
 
 def ranks_of(started):
@@ -141,15 +148,14 @@ def test_a_signal_to_one_rank_stops_all_and_keeps_their_events(tmp_path, job, mp
 )
 def test_a_failure_of_one_rank_ends_all(tmp_path, job, mpirun, odd, flags, message):
     command = [SERIAL, "--data", job.data, "--mpi", "--maxEvents", 10**9, "--json", "job.json"]
-    words = [word for rank in range(3) for word in [":", "-n", 1, *command, *(flags if rank == odd else [])]]
-    status, text = outcome(mpirun(*words[1:]))
+    status, text = outcome(mpirun(*unlike(3, command, odd, flags)))
     assert (status, message in text, text.count("Error: "), "Processed" in text) == (1, True, 1, False), text
     assert json.loads((tmp_path / "job.json").read_text())["error"].splitlines()[0] in text
 
 
 def test_each_rank_saves_its_own_failed_events(tmp_path, job, mpirun):
     flags = ["--data", job.data, "--mpi", "--maxEvents", 10**9, "--saveFailed", "saved"]
-    status, text = outcome(mpirun("-n", 1, SERIAL, *flags, ":", "-n", 1, SERIAL, *flags, "--deviceMemory", "4KiB"))
+    status, text = outcome(mpirun(*unlike(2, [SERIAL, *flags], 1, ["--deviceMemory", "4KiB"])))
     assert (status, [path.parent.name for path in tmp_path.glob("saved/**/raw.bin")]) == (1, ["rank1"]), text
 
 
@@ -157,7 +163,7 @@ def test_a_work_directory_that_is_not_shared_is_refused(tmp_path, mpirun):
     (tmp_path / "elsewhere").mkdir()
     # This name leads each process to its own working directory.
     command = [SERIAL, "--config", "fwtest", "--mpi", "--checkpoint", "/proc/self/cwd/work"]
-    status, text = outcome(mpirun("-n", 1, *command, ":", "-n", 1, "--wdir", tmp_path / "elsewhere", *command))
+    status, text = outcome(mpirun(*unlike(2, command, 1, folder="elsewhere")))
     assert (status, "a file system that all ranks share" in text) == (1, True)
     assert files_in(tmp_path) == {"elsewhere": False}
 

@@ -54,3 +54,22 @@ def test_trackml(tmp_path):
     figures = measure(tmp_path / "out.h5", data, "--detector", "trackml", "--hits", data / "event000021000-hits.csv.gz")
     assert figures["vertex_efficiency"] > 0.68
     assert figures["false_vertex_rate"] < 0.06
+
+
+@pytest.mark.parametrize("detector", ["phase1", "odd"])
+def test_the_truth_follows_the_beam_spot_that_a_job_is_given(tmp_path, detector):
+    shifts = ("--beamShift", "0.2,0.1,2", "--beamTilt", "0.002,0")
+    data = generate(tmp_path, "--events", 8, "--pileup", 15, *shifts, *(["--detector", "odd"] * (detector == "odd")))
+    job = (
+        ("--detector", "odd", "--hits", data / "hits.csv")
+        if detector == "odd"
+        else ("--config=general", "--data", data)
+    )
+    serial(*job, "--writeBeamSpot", tmp_path / "spot.bin")
+    figures = measure(tmp_path / "r.h5", data, *job, "--set", f"beamSpot.file={tmp_path / 'spot.bin'}")
+    for name in ("phi", "cot_theta", "tip", "zip", "vertex"):
+        assert 0.8 < figures[f"{name}_pull"] < 1.25, name
+    assert figures["vertex_efficiency"] > 0.65
+    (tmp_path / "spot.bin").write_bytes(bytes(44))
+    with pytest.raises(hs.InputError, match="has changed since"):
+        hs.match(tmp_path / "r.h5", data)

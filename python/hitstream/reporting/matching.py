@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hitstream.reporting.frames import in_frame_of
 from hitstream.reporting.tables import Array, ReportError, Result, Table, expand, row_of
 from hitstream.reporting.truth import NONE, Truth
 
@@ -165,6 +166,7 @@ def match_vertices(result: Result, truth: Truth, particle: Array) -> tuple[Array
 
 
 def match(result: Result, truth: Truth) -> Matches:
+    truth = in_frame_of(result.attributes, truth)
     particle = match_tracks(result, truth)
     first = best_of_each(particle, result.tracks["n_hits"].astype(np.int64))
     collision, split, merged = match_vertices(result, truth, particle)

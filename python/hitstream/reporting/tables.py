@@ -54,6 +54,7 @@ class Result:
     hits: Table | None
     # For each hit of each track, from the inside outwards: the track's row, the hit's number, and any hit_id.
     track_hits: Table
+    attributes: Mapping[str, Any]
 
 
 def module_of(job: str, label: str) -> dict[str, Any]:
@@ -77,7 +78,7 @@ class ResultReader:
     """Reads each reconstructed event of the input once, from the tables of a result file or of a run."""
 
     def __init__(self, path: Path, tables: Any, attributes: Mapping[str, Any], max_events: int | None = None) -> None:
-        self.path, self._tables = path, tables
+        self.path, self._tables, self._attributes = path, tables, attributes
         self.job = str(attributes.get("job", ""))
         self.data = Path(str(data)) if (data := attributes.get("data")) else None
         with self._reading():
@@ -128,7 +129,8 @@ class ResultReader:
             tracks = read("tracks", take(tracks, loose))
             hits = read("hits", rows_of("hits")) if "hits" in self._tables else None
             vertices = read("vertices", rows_of("vertices"))
-            return Result(self.path, take(self._events, chosen), tracks, vertices, hits, self._hits_of(tracks, chosen))
+            events, track_hits = take(self._events, chosen), self._hits_of(tracks, chosen)
+            return Result(self.path, events, tracks, vertices, hits, track_hits, self._attributes)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -148,6 +148,12 @@ def test_an_input_that_changes_between_passes_is_an_error(tmp_path, own_data, in
     assert not (tmp_path / "r.h5").exists()
 
 
+def test_histograms_replace_no_result_file(tmp_path, data):
+    serial("--data", data, "--output", "r.h5", cwd=tmp_path)
+    result = run(SERIAL, "--data", data, "--histogram", "--set", "histograms.file=r.h5", cwd=tmp_path)
+    assert_refused(result, "would replace r.h5, which is a result file")
+
+
 def test_a_name_that_promises_another_format_gets_a_warning(tmp_path, data):
     text = serial("--data", data, "--maxEvents", 0, "--output", "x.root", cwd=tmp_path)
     assert re.search("Warning: x.root will be an HDF5 file.*export", text)

@@ -30,6 +30,14 @@ const std::filesystem::path* sharedBy(const FileUse& a, const FileUse& b) {
   return covers(a, b) ? &b.path : nullptr;
 }
 
+std::string startOf(const std::filesystem::path& path) {
+  constexpr std::size_t kLookedAt = 64;
+  std::string start(kLookedAt, '\0');
+  std::ifstream file(path, std::ios::binary);
+  start.resize(static_cast<std::size_t>(file.read(start.data(), kLookedAt).gcount()));
+  return start;
+}
+
 }  // namespace
 
 void refuseClashes(const std::vector<UsedFile>& files) {
@@ -53,6 +61,8 @@ void refuseClashes(const std::vector<UsedFile>& files) {
 void checkOutputs(const std::vector<UsedFile>& files) {
   for (const UsedFile& file : files) {
     if (file.use.isWritten()) checkOutput(file.use.path, file.use.replace);
+    if (file.use.kind == FileUse::Kind::Report && startOf(file.use.path).starts_with("\211HDF"))
+      throw FileClash("{} would replace {}, which is a result file", file.user, file.use.path.string());
   }
 }
 
@@ -73,11 +83,8 @@ std::deque<OutputLock> lockOutputs(const std::vector<UsedFile>& files) {
 }
 
 void refuseForeignFile(const UsedFile& report) {
-  constexpr std::size_t kLookedAt = 64;
   const std::filesystem::path& path = report.use.path;
-  std::string start(kLookedAt, '\0');
-  std::ifstream file(path, std::ios::binary);
-  start.resize(static_cast<std::size_t>(file.read(start.data(), kLookedAt).gcount()));
+  const std::string start = startOf(path);
   const bool isText = start.find('\0') == std::string::npos;
   if (start.empty() || (isText && (start.front() == '{' || path.extension() == ".json"))) return;
   throw FileClash("{} would replace {}, which holds no JSON; remove it, or choose another name", report.user,

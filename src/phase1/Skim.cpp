@@ -33,7 +33,9 @@ std::optional<std::filesystem::path> SkimList::find(const std::filesystem::path&
   if (exists(placeFor(file), ignored)) return placeFor(file);
   std::filesystem::path before = file;
   before = file.extension() == kZstdSuffix ? before.replace_extension() : before += kZstdSuffix;
-  return exists(placeFor(before), ignored) ? std::optional(placeFor(before)) : std::nullopt;
+  if (exists(placeFor(before), ignored)) return placeFor(before);
+  const std::filesystem::path target = is_symlink(file, ignored) ? canonical(file, ignored) : "";
+  return target.empty() ? std::nullopt : find(target);
 }
 
 void SkimList::read(const std::filesystem::path& list) {

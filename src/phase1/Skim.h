@@ -23,7 +23,7 @@ class SkimList {
   };
 
   static std::filesystem::path placeFor(std::filesystem::path skim) { return skim += ".events"; }
-  /// The list of this file if it has one, also under the name that it had before zstd or unzstd.
+  /// The list of this file if it has one, also under the name that it had before zstd or unzstd, or at a link's target.
   static std::optional<std::filesystem::path> find(const std::filesystem::path& file);
 
   /// Adds a list. The numbers must rise throughout.

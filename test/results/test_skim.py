@@ -45,6 +45,12 @@ def test_a_replay_keeps_the_numbers_and_so_the_conditions(skims, tmp_path):
         assert_same_tables(read_tables(tmp_path / "r.h5"), expected)
 
 
+def test_a_link_to_a_skim_keeps_the_numbers(skims, tmp_path):
+    (tmp_path / "link").symlink_to(skims / "skim.zst")
+    serial("--input", "link", "--output", "r.h5", cwd=tmp_path)
+    assert read_tables(tmp_path / "r.h5")["events"]["event"].tolist() == CHOSEN
+
+
 def test_a_replay_is_validated_by_the_counts_of_the_original_events(skims):
     assert "all 3 events passed validation" in serial("--input", skims / "skim.zst", "--validation")
 

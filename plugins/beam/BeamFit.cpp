@@ -63,13 +63,11 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
 
   void finish(const JobEnd& /*end*/) override {
     const std::optional<FittedBeam> beam = total().fit();
-    // The tracks of one jet, or of one decay, can point anywhere.
-    constexpr double kFewestCollisions = 3;
     if (total().disagree()) {
       logWarning(
           "the tracks of most events agree on no beam. If it may be further from the beam spot than tracks.maxTip, "
           "raise that, and fit it with --writeBeamSpot FILE");
-    } else if (beam && beam->collisions >= kFewestCollisions) {
+    } else if (beam && beam->collisions >= FittedBeam::kFewestCollisions) {
       warnOf(*beam);
     }
     if (file_.empty()) return;
@@ -77,7 +75,7 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
     OutputFile file(file_);
     file.write(beam->spot().bytes());
     file.commit();
-    report("Wrote {}, from {} tracks:", file_, beam->tracks);
+    report("The beam for {}, from {} tracks:", file_, beam->tracks);
     for (const Result& result : resultsOf(*beam)) {
       report("  {:<7}{:12.6f} +- {:.6f}{}", result.name, result.value, result.change.error, result.unit);
     }
@@ -110,17 +108,22 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
   }
 
   void warnOf(const FittedBeam& beam) const {
-    constexpr double kSignificance = 5;
     std::string offsets;
     for (const auto& [name, unit, value, change, harmless] : resultsOf(beam)) {
-      if (std::abs(change.value) <= std::max(harmless, kSignificance * change.error)) continue;
+      if (std::abs(change.value) <= std::max(harmless, FittedBeam::kSignificance * change.error)) continue;
       offsets += fmt::format("{}{:+.3g} +- {:.1g}{} in {}", offsets.empty() ? "" : ", ", change.value, change.error,
                              unit, name);
+    }
+    if (offsets.empty() && total().wanders()) {
+      logWarning(
+          "the beam moves: in {} events it is not where the beam spot says, so tracks and vertices may be lost. Fit "
+          "each stretch of events with --writeBeamSpot FILE, and give those as beamSpot.changes",
+          total().astray());
     }
     if (offsets.empty()) return;
     logWarning(
         "the beam is not where the beam spot says: the tracks show an offset of {}. Tracks and vertices may be lost. "
-        "{} --set beamSpot.file={}",
+        "{} --set beamSpot.file={}; a fit with that corrects what the lost ones have biased",
         offsets, file_.empty() ? "Fit it with --writeBeamSpot FILE, and rerun with" : "Rerun with",
         file_.empty() ? "FILE" : file_);
   }

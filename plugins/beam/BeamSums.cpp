@@ -116,6 +116,47 @@ double pairsOf(std::span<const Row> rows) {
   return static_cast<double>(pairs);
 }
 
+FittedBeam fitOf(const Sums& all) {
+  Fields fields{};
+  std::ranges::transform(all.told, fields.begin(), [&](double sum) { return static_cast<float>(sum / all.tracks); });
+  const auto told = std::bit_cast<BeamSpot>(fields);
+
+  // The tracks of a collision share its place, so that collisions are what counts.
+  const double collisions = square(all.tracks) / all.pairs;
+  const double z = all.z / all.tracks;
+  const double spread2 = std::max(0., all.zSquares / all.tracks - square(z));
+  const double length = std::sqrt(std::max(0., spread2 - all.zVariances / all.tracks));
+  // A few collisions may lie closer together than the beam is long.
+  const double likelyLength = std::sqrt(spread2 + square(told.sigmaZ) / collisions);
+
+  const NormalEquations& equations = all.equations;
+  const Line line = equations.solve(equations.right);
+  const double scale2 = std::max(1., (equations.squares - dot(line, equations.right)) / all.tracks);
+  const auto estimate = [&](const Line& combination, double scatter) {
+    return Estimate{dot(combination, line),
+                    std::sqrt(scale2 * dot(combination, equations.solve(combination)) + square(scatter) / collisions)};
+  };
+  const double lever = std::max(std::sqrt(spread2), std::sqrt(kLeastVariance));
+  return FittedBeam{told,
+                    estimate({1, 0, z, 0}, told.widthX),
+                    estimate({0, 1, 0, z}, told.widthY),
+                    {z, likelyLength / std::sqrt(collisions)},
+                    estimate({0, 0, 1, 0}, told.widthX / lever),
+                    estimate({0, 0, 0, 1}, told.widthY / lever),
+                    {length, likelyLength / std::sqrt(2 * collisions)},
+                    static_cast<std::uint64_t>(all.tracks),
+                    collisions};
+}
+
+/// By the tracks of one event.
+bool isAstray(const FittedBeam& beam) {
+  static constexpr double kHarmless = 0.01;
+  const auto isOff = [](Estimate offset) {
+    return std::abs(offset.value) > std::max(kHarmless, FittedBeam::kSignificance * offset.error);
+  };
+  return beam.collisions >= FittedBeam::kFewestCollisions && (isOff(beam.x) || isOff(beam.y));
+}
+
 }  // namespace
 
 void BeamSums::add(std::span<const BeamTrack> sample, const BeamSpot& told) {
@@ -151,6 +192,8 @@ void BeamSums::add(std::span<const BeamTrack> sample, const BeamSpot& told) {
   std::ranges::transform(std::bit_cast<Fields>(told), event.told.begin(), [&](float field) {
     return std::abs(field) < kFarthest * kFarthest ? event.tracks * field : 0;
   });
+  ++events_;
+  astray_ += isAstray(fitOf(event)) ? 1 : 0;
   std::ranges::transform(
       sums_, std::bit_cast<std::array<double, kSums>>(event), sums_.begin(),
       [](FixedPoint sum, double value) { return sum + static_cast<FixedPoint>(value / kFixedPointUnit); });
@@ -159,6 +202,8 @@ void BeamSums::add(std::span<const BeamTrack> sample, const BeamSpot& told) {
 void BeamSums::operator+=(const BeamSums& other) {
   std::ranges::transform(sums_, other.sums_, sums_.begin(), std::plus{});
   dissent_ += other.dissent_;
+  events_ += other.events_;
+  astray_ += other.astray_;
 }
 
 std::optional<FittedBeam> BeamSums::fit() const {
@@ -166,36 +211,7 @@ std::optional<FittedBeam> BeamSums::fit() const {
   std::ranges::transform(sums_, values.begin(),
                          [](FixedPoint sum) { return static_cast<double>(sum) * kFixedPointUnit; });
   const auto all = std::bit_cast<Sums>(values);
-  if (all.tracks == 0) return std::nullopt;
-  Fields fields{};
-  std::ranges::transform(all.told, fields.begin(), [&](double sum) { return static_cast<float>(sum / all.tracks); });
-  const auto told = std::bit_cast<BeamSpot>(fields);
-
-  // The tracks of a collision share its place, so that collisions are what counts.
-  const double collisions = square(all.tracks) / all.pairs;
-  const double z = all.z / all.tracks;
-  const double spread2 = std::max(0., all.zSquares / all.tracks - square(z));
-  const double length = std::sqrt(std::max(0., spread2 - all.zVariances / all.tracks));
-  // A few collisions may lie closer together than the beam is long.
-  const double likelyLength = std::sqrt(spread2 + square(told.sigmaZ) / collisions);
-
-  const NormalEquations& equations = all.equations;
-  const Line line = equations.solve(equations.right);
-  const double scale2 = std::max(1., (equations.squares - dot(line, equations.right)) / all.tracks);
-  const auto estimate = [&](const Line& combination, double scatter) {
-    return Estimate{dot(combination, line),
-                    std::sqrt(scale2 * dot(combination, equations.solve(combination)) + square(scatter) / collisions)};
-  };
-  const double lever = std::max(std::sqrt(spread2), std::sqrt(kLeastVariance));
-  return FittedBeam{told,
-                    estimate({1, 0, z, 0}, told.widthX),
-                    estimate({0, 1, 0, z}, told.widthY),
-                    {z, likelyLength / std::sqrt(collisions)},
-                    estimate({0, 0, 1, 0}, told.widthX / lever),
-                    estimate({0, 0, 0, 1}, told.widthY / lever),
-                    {length, likelyLength / std::sqrt(2 * collisions)},
-                    static_cast<std::uint64_t>(all.tracks),
-                    collisions};
+  return all.tracks != 0 ? std::optional(fitOf(all)) : std::nullopt;
 }
 
 BeamSpot FittedBeam::spot() const {

@@ -19,6 +19,11 @@ struct Estimate {
 };
 
 struct FittedBeam {
+  /// The tracks of one jet, or of one decay, can point anywhere.
+  static constexpr double kFewestCollisions = 3;
+  /// How many errors an offset must have.
+  static constexpr double kSignificance = 5;
+
   /// The mean of those that the job was told of.
   BeamSpot told;
   /// From that.
@@ -43,15 +48,21 @@ class BeamSums {
   std::optional<FittedBeam> fit() const;
   /// Whether the tracks of most events agree on no line, as when the beam is beyond the finder's reach.
   bool disagree() const { return dissent_ >= kLeastDissent; }
+  /// Whether more events than chance allows show, each by itself, a beam to the side of the one that was told.
+  bool wanders() const { return astray_ >= kLeastDissent && astray_ * kEventsForOneAstray >= events_; }
+  std::uint64_t astray() const { return static_cast<std::uint64_t>(astray_); }
 
  private:
   __extension__ using FixedPoint = __int128;
   static constexpr std::size_t kSums = 34;
   static constexpr FixedPoint kLeastDissent = 3;
+  static constexpr FixedPoint kEventsForOneAstray = 100;
 
   std::array<FixedPoint, kSums> sums_{};
   /// The events whose tracks agree on no line, less the others.
   FixedPoint dissent_ = 0;
+  FixedPoint events_ = 0;
+  FixedPoint astray_ = 0;
 };
 
 }  // namespace hitstream::pixel

@@ -6,12 +6,15 @@
 #include <array>
 #include <ranges>
 
+#include "hitstream/base/Checksum.h"
+#include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/FedList.h"
 #include "hitstream/phase1/Geometry.h"
 #include "hitstream/phase1/Page.h"
 #include "hitstream/results/Tables.h"
+#include "hitstream/results/hdf5/ResultReader.h"
 
 namespace hitstream {
 namespace {
@@ -101,7 +104,9 @@ std::vector<FlagEdit> tableOf(const Flags& flags, Program program) {
        "beam",
        "BeamFit",
        {{"file", flags.writeBeamSpot}},
-       {{"tracks", kTracksForBeamSpot}}},
+       {{"tracks", kTracksForBeamSpot}},
+       false,
+       true},
       {!flags.writeExpected.empty(),
        "--writeExpected",
        "expected",
@@ -127,17 +132,46 @@ std::string dataOf(const job::Description& job) {
   return job.data.empty() ? givenIn(job, "", "data").value_or("") : job.data;
 }
 
-/// Phase-1 hits count from the beam spot of the data directory, also in a job that is given another.
-void keepOriginOfHits(job::Description& job) {
-  if (givenIn(job, "beamSpot", "file").value_or("").empty()) return;
-  const std::filesystem::path data = dataOf(job).empty() ? std::string(job.dataDirectory()) : dataOf(job);
+/// The beam spot that the job of a result file was given, or an empty name. Nothing for another kind of file.
+std::optional<std::string> beamSpotOf(const std::string& file) {
+  if (!std::filesystem::is_regular_file(file) || !results::isHdf5File(file)) return {};
+  const results::Provenance made = results::ResultReader(file).provenance();
+  const std::filesystem::path spot = givenIn(job::parseJobFile(made.job, file), "beamSpot", "file").value_or("");
+  const auto isUnchanged = [&] {
+    const std::string line = fmt::format("{:08x} {}\n", checksumOf(readFile(spot)), spot.filename().string());
+    return made.conditions.find(line) != std::string::npos;
+  };
+  if (spot.empty() || (exists(spot) && isUnchanged())) return spot;
+  throw InputError("the hits of {} count from the beam spot {}, which is gone or has changed; give it as source.origin",
+                   file, spot.string());
+}
+
+/// Whichever beam spot the job is given, the hits of results count from that of their own job, and other Phase-1 hits
+/// from that of the data directory.
+void keepOriginOfHits(job::Description& job, const std::vector<std::string>& files, bool onPhase1) {
+  if (givenIn(job, "", "origin")) return;
+  const std::optional<std::string> ofResults = beamSpotOf(files.front());
+  std::string origin = ofResults.value_or("");
+  for (const std::string& file : files | std::views::drop(1)) {
+    if (beamSpotOf(file).value_or("") != origin)
+      throw InputError("the hits of {} and {} count from different beam spots", files.front(), file);
+  }
+  if (origin.empty() && !givenIn(job, "beamSpot", "file").value_or("").empty()) {
+    if (!onPhase1 && ofResults) {
+      throw InputError("the hits of {} count from the beam of the page; with beamSpot.file, give the original hits",
+                       files.front());
+    }
+    const std::filesystem::path data = dataOf(job).empty() ? std::string(job.dataDirectory()) : dataOf(job);
+    if (onPhase1) origin = data / pixel::BeamSpot::kFileName;
+  }
   for (job::Edit& edit : job.edits) {
-    if (edit.type == "HitsSource") edit.defaults.emplace("origin", (data / pixel::BeamSpot::kFileName).string());
+    if (edit.type == "HitsSource" && !origin.empty()) edit.defaults.emplace("origin", origin);
   }
 }
 
 /// Makes the source read the hits of a page. The data directory then gives only what suits that.
-void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase1) {
+void readHitsOfPage(job::Description& job, const std::vector<std::string>& files, const std::string& page,
+                    bool isPhase1) {
   const std::filesystem::path data = dataOf(job);
   const auto holds = [&](const char* file) { return !data.empty() && exists(data / file); };
   const bool geometry = isPhase1 && (!data.empty() || page == pixel::kPhase1Page);
@@ -147,7 +181,7 @@ void readHitsOfPage(job::Description& job, const std::string& page, bool isPhase
   if (listsDead && !geometry) throw InputError("cabling.deadModules needs Phase-1, and the detector is {}", page);
   const bool cabling =
       listsDead || (geometry && holds(pixel::CablingMap::kFileName) && holds(pixel::FedList::kFileName));
-  if (geometry) keepOriginOfHits(job);
+  keepOriginOfHits(job, files, geometry);
 
   constexpr std::array kCablingTypes{"CablingFile", "FedListFile"};
   std::vector<job::Edit> kept;
@@ -213,9 +247,9 @@ void editJobByFlags(Options& options) {
     }
     startFromHits(job.edits);
     if (page) {
-      readHitsOfPage(job, *page, isPhase1);
+      readHitsOfPage(job, options.flags.hits, *page, isPhase1);
     } else {
-      keepOriginOfHits(job);
+      keepOriginOfHits(job, options.flags.hits, true);
     }
   } else if (!isPhase1 && job.fromStandard &&
              std::ranges::count(job.edits, "DetectorHitsSource", &job::Edit::type) == 0) {

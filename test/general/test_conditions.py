@@ -131,6 +131,19 @@ def test_a_moved_and_tilted_beam_is_fitted_and_the_vertices_come_back(tmp_path):
         assert share > 0.6
 
 
+def test_a_beam_that_moves_about_its_place_is_noticed(tmp_path):
+    left, right = (raw_data(tmp_path / x, f"--beamShift={x},0,0", pileup=15) for x in ("-0.05", "0.05"))
+    assert "the beam moves" in serial(*GENERAL, "--data", left, "--input", left / "raw.bin", right / "raw.bin")
+    assert "beam" not in serial(*GENERAL, "--data", raw_data(tmp_path / "still", pileup=15))
+
+
+def test_the_beam_is_fitted_from_the_events_that_a_trigger_rejects_too(sound, tmp_path):
+    menu = ["--set=busy.type=VertexFilter", "--set=busy.minVertices=1000", '--set=job.paths.Busy.filters=["busy"]']
+    for name, flags in (("all.bin", []), ("none.bin", menu)):
+        serial("--data", sound[0], "--writeBeamSpot", name, *flags, cwd=tmp_path)
+    assert (tmp_path / "all.bin").read_bytes() == (tmp_path / "none.bin").read_bytes()
+
+
 def test_a_beam_beyond_the_reach_of_the_finder_is_noticed(tmp_path):
     data = raw_data(tmp_path / "data", "--beamShift", "0.8,0,0", events=8)
     assert "beam spot" in serial(*GENERAL, "--data", data)

@@ -119,6 +119,10 @@ class HitText : public HitTable {
     }
     locator_ = locator([this](Column column) { return table_.hasColumn(column); });
     if (!table_.hasColumn(Event)) eventColumn_ = table_.find("event_id");
+    for (const char* other : kOtherEventColumns) {
+      if (table_.hasColumn(Event) || eventColumn_ || !table_.find(other)) continue;
+      throw InputError("{}: there is no column event, but one '{}'; rename it if it numbers the events", name, other);
+    }
     choosePassed();
   }
 

@@ -48,6 +48,9 @@ class HitTable {
 
   /// Of an event or a hit. A spreadsheet keeps 15 digits.
   static constexpr std::int64_t kLargestNumber = 999'999'999'999'999;
+  /// A table with one of these, and no column of events, is refused rather than taken for one event.
+  static constexpr std::array kOtherEventColumns{"entry", "eventno", "eventnr", "eventnum", "eventnumber", "evt",
+                                                 "evtid", "evtno",   "evtnum",  "ievent",   "ievt"};
   static const std::array<ColumnInfo, LayerId + 1> kColumns;
 
   /// What a table is read for.

@@ -193,6 +193,7 @@ def test_raw_data_and_their_hits_give_the_same_tracks(tmp_path):
     [
         (lambda rows: without(rows, "layer"), "the hits need the column layer, or both volume_id and layer_id"),
         (lambda rows: [rows[0], rows[1] | {"hit_id": FIRST_ID}], f"line 3: event 1 already has a hit_id {FIRST_ID}"),
+        (lambda rows: [row | {"Evt": 1} for row in without(rows, "event")], "no column event, but one 'evt'"),
         (lambda rows: [rows[0] | {"hit_id": "4.61169E+18"}], "write all its digits"),
         (lambda rows: [row | {axis: float(row[axis]) / 10 for axis in "xyz"} for row in rows], "lengths are in mm"),
     ],

@@ -158,7 +158,7 @@ class RawSource : public Source, public Divisible, public IdentifiesInput, publi
     const std::uint64_t whole = size().value_or(0);
     if (whole == 0) throw InputError(fault);
     if (!end.interrupted && (stream_->ranDry() || (selection_->endsJob() && selection_->goesBeyond(whole)))) {
-      throw InputCut("{}\nThe input has {} whole events before that. The job's results up to there are kept.", fault,
+      throw InputCut("{}\nThe input has {} whole events before that. Any files that the job writes hold those.", fault,
                      whole);
     }
     logWarning("beyond the events of this job, {}", fault);

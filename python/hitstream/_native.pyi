@@ -10,6 +10,7 @@ Tables = dict[str, tuple[dict[str, Any], dict[str, str], int]]
 # The job's text, its data directory, and the number of events in its input, or 0.
 Record = tuple[str, str, int]
 
+OTHER_EVENT_COLUMNS: list[str]
 HIT_COLUMNS: list[str]
 SHARED_DIRECTORY: str
 VERSION: str

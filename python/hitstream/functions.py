@@ -49,6 +49,8 @@ class Function:
         label = getattr(call, "__name__", "") if label is None else label
         if not re.fullmatch(r"[A-Za-z0-9_-]+", label):
             raise InputError(f"'{label}' cannot be a module's label; give label= with letters, digits, _ and -")
+        if label == "events":
+            raise InputError("'events' is a table of every result, and cannot be a module's label")
         if reads is None:
             arguments = inspect.signature(call).parameters.values()
             reads = [a.name for a in arguments if a.default is a.empty and a.kind <= a.POSITIONAL_OR_KEYWORD]

@@ -3,16 +3,15 @@
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hitstream._native import HIT_COLUMNS
+from hitstream._native import HIT_COLUMNS, OTHER_EVENT_COLUMNS
 from hitstream.errors import InputError
 from hitstream.result import Result, ResultHits, Table
 
@@ -21,6 +20,7 @@ DLPACK_CUDA = 2
 DEFAULT_STREAM = 1
 KNOWN = {name.replace("_", ""): name for name in [*HIT_COLUMNS, "event_id", "hit_id", "run", "lumi"]}
 NUMBERING = ("event", "hit", "hit_id")
+SHORTEST_ROUNDED = 1e11
 UNIT_WORDS = {"millimeter": "mm", "centimeter": "cm", "meter": "m", "dimensionless": "", "**": "^", "²": "^2", " ": ""}
 
 log = logging.getLogger("hitstream")
@@ -66,38 +66,11 @@ def paths_of(given: Any) -> list[str] | None:
     return [os.fspath(item) for item in items] if are_paths else None
 
 
-def is_parquet(paths: list[str]) -> bool:
-    kinds = {Path(path).suffix.lower() in (".parquet", ".pq") for path in paths}
-    if len(kinds) > 1:
-        raise InputError("hits: Parquet files cannot be mixed with others")
-    return kinds.pop()
-
-
-def read_parquet(paths: list[str], events_at_once: int | None = None) -> Iterator[Arrays]:
-    """In one piece, unless `events_at_once` is given and the files have a row of lists for each event."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        files = [pq.ParquetFile(path) for path in paths]
-        has_lists = any(pa.types.is_nested(field.type) for field in files[0].schema_arrow if _is_x(field.name))
-        if not (events_at_once and has_lists):
-            yield arrays_of(pa.concat_tables(file.read() for file in files))
-            return
-        first = 1
-        for batch in (batch for file in files for batch in file.iter_batches(events_at_once)):
-            yield arrays_of(batch, first)
-            first += len(batch)
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"cannot read {', '.join(paths)}: {error}") from error
-
-
-def arrays_of(table: Any, first_event: int = 1) -> Arrays:
-    """`first_event` is the number of the first list, in a table that has lists and no column of events."""
+def arrays_of(table: Any) -> Arrays:
     table = table["hits"] if isinstance(table, Result) else table
     columns: dict[str, Column] = {}
     for heading, stated, values in _columns_of(table):
-        name, unit = _parse_heading(str(heading))
+        name, unit = parse_heading(str(heading))
         if name in columns:
             raise InputError(f"hits: there are two columns {name}")
         unit = unit or stated or getattr(values, "units", None) or getattr(values, "unit", None) or ""
@@ -109,6 +82,8 @@ def arrays_of(table: Any, first_event: int = 1) -> Arrays:
             log.info("hits: the column '%s' is not used, since it %s", name, fault)
     if "event" not in columns and "event_id" in columns:
         columns["event"] = columns.pop("event_id")._replace(name="event")
+    if "event" not in columns:
+        refuse_other_event_columns(columns)
     if "x" not in columns:
         raise InputError(f"hits: there is no column 'x' among {', '.join(columns)}")
 
@@ -117,9 +92,16 @@ def arrays_of(table: Any, first_event: int = 1) -> Arrays:
     if on_gpu:
         return Arrays(_capsules(columns, on_gpu[0]), True, as_results)
     if isinstance(lists := columns["x"].values, Lists):
-        columns.setdefault("event", Column("event", "", first_event + np.arange(len(lists.counts))))
+        columns.setdefault("event", Column("event", "", 1 + np.arange(len(lists.counts))))
         columns = _flattened(columns, lists.counts)
     return Arrays([_settled(column) for column in columns.values()], False, as_results)
+
+
+def refuse_other_event_columns(headings: Iterable[str]) -> None:
+    """For a table that has no column `event`, and so would be taken for one event."""
+    for heading in headings:
+        if re.sub(r"[\s_-]", "", heading).lower() in OTHER_EVENT_COLUMNS:
+            raise InputError(f"hits: there is no column event, but one '{heading}'; rename it if it numbers the events")
 
 
 def _library_of(thing: object) -> str:
@@ -128,7 +110,10 @@ def _library_of(thing: object) -> str:
 
 def _columns_of(table: Any) -> list[tuple[Any, str, Any]]:
     """The heading, the stated unit and the values of each."""
-    if isinstance(table, Mapping) or (_library_of(table) == "pandas" and table.ndim == 2):
+    if _library_of(table) == "pandas" and table.ndim == 2:
+        levels = [name for name in table.index.names if name is not None and name not in table.columns]
+        return [(name, "", values) for name, values in (table.reset_index(levels) if levels else table).items()]
+    if isinstance(table, Mapping):
         units = table.units if isinstance(table, Table) else {}
         return [(heading, units.get(heading, ""), values) for heading, values in table.items()]
     if _library_of(table) == "awkward":
@@ -145,15 +130,11 @@ def _columns_of(table: Any) -> list[tuple[Any, str, Any]]:
 
 
 @lru_cache(maxsize=1024)
-def _parse_heading(heading: str) -> tuple[str, str]:
+def parse_heading(heading: str) -> tuple[str, str]:
     """Our name for it, whatever its case, spaces, hyphens and underscores; and any unit in brackets."""
     parts = re.fullmatch(r"(.+?)\s*[(\[](.*)[)\]]\s*", heading)
     name, unit = parts.groups() if parts else (heading, "")
     return KNOWN.get(re.sub(r"[\s_-]", "", name).lower(), name), unit
-
-
-def _is_x(heading: str) -> bool:
-    return _parse_heading(heading)[0] == "x"
 
 
 @lru_cache(maxsize=1024)
@@ -252,6 +233,15 @@ def _flattened(columns: dict[str, Column], counts: NDArray[Any]) -> dict[str, Co
     return flat
 
 
+def _refuse_rounded(events: NDArray[Any]) -> None:
+    """A spreadsheet writes a number of twelve digits or more as 1.23457E+11."""
+    long = np.unique(events[events >= SHORTEST_ROUNDED])
+    if len(long) and all(float(f"{number:.5e}") == number for number in long):
+        raise InputError(
+            f"hits: event is {long[0]:.5e}, which has been rounded, so events may have been merged; give it as integers"
+        )
+
+
 def _settled(column: Column) -> Column:
     """In a type and a layout that the extension reads."""
     name, unit, values = column
@@ -263,6 +253,8 @@ def _settled(column: Column) -> Column:
         if not exact.all():
             row = exact.argmin()
             raise InputError(f"hits, row {row}: {name} is {values[row]}, which as {dtype} is no exact whole number")
+        if name == "event":
+            _refuse_rounded(values)
         dtype = np.dtype(np.int64)
     elif dtype.kind == "f" and dtype.itemsize != np.float32().itemsize:
         dtype = np.dtype(np.float64)

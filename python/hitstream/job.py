@@ -5,6 +5,8 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from numpy.typing import DTypeLike
@@ -12,8 +14,11 @@ from numpy.typing import DTypeLike
 from hitstream import _native
 from hitstream.errors import Error, InputError, UnorderedError
 from hitstream.functions import Description, Function, Kind
-from hitstream.inputs import Arrays, arrays_of, is_parquet, paths_of, read_parquet
-from hitstream.result import Result, StrPath
+from hitstream.inputs import Arrays, arrays_of, paths_of
+from hitstream.parquet import is_parquet, read_parquet
+from hitstream.reporting.frames import is_beam_of_page
+from hitstream.reporting.tables import module_of
+from hitstream.result import Result, ResultHits, StrPath
 from hitstream.running import Progress, ProgressLine, Run, forward_messages, log, progress_of
 from hitstream.values import as_toml, flags_of
 
@@ -30,6 +35,7 @@ class Recipe(NamedTuple):
     quality: str
     on_device: bool
     functions: tuple[Description, ...]
+    job_files: tuple[bytes, ...]
 
 
 def _listed(given: Any) -> list[Any]:
@@ -40,6 +46,17 @@ def _count(name: str, value: int, least: int) -> int:
     if not least <= operator.index(value) <= MOST_EVENTS:
         raise InputError(f"{name} is {value}, which is not from {least} to {MOST_EVENTS}")
     return operator.index(value)
+
+
+def _job_files(arguments: Sequence[str]) -> tuple[bytes, ...]:
+    """What the user's own hold now. The job itself watches the files that its modules read."""
+    names = [word.partition("=")[2] for word in arguments if word.startswith("--config=")]
+    return tuple(path.read_bytes() for path in map(Path, names) if path.is_file() and os.access(path, os.R_OK))
+
+
+@lru_cache(maxsize=16)
+def _beam_spot_in(job: str) -> dict[str, Any]:
+    return module_of(job, "beamSpot")
 
 
 class Job:
@@ -80,8 +97,8 @@ class Job:
             *(flag for folder in _listed(plugins) for flag in flags_of(plugins=folder)),
             *flags_of(data=data, detector=detector, backend=backend, devices=devices),
             *flags_of(number_of_threads=threads, number_of_streams=streams, events_per_launch=events_per_launch),
-            *_listed(flags),
         ]
+        self._other_flags = _listed(flags)
         self._settings: dict[str, str] = {}
         self._keep = _listed(keep)
         self._quality = tracks or ""
@@ -96,9 +113,8 @@ class Job:
         self._busy = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: copy.copy(getattr(self, name)) for name in ("_flags", "_settings", "_keep", "_quality", "_functions")
-        }
+        names = ("_flags", "_other_flags", "_settings", "_keep", "_quality", "_functions")
+        return {name: copy.copy(getattr(self, name)) for name in names}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -130,7 +146,7 @@ class Job:
         """A copy with further parameters, tables and flags."""
         other = copy.copy(self)
         other.set(set or {})
-        other._flags += _listed(flags)
+        other._other_flags += _listed(flags)
         other._keep += _listed(keep)
         return other
 
@@ -142,7 +158,7 @@ class Job:
         label: str | None = None,
         reads: Sequence[str] | None = None,
     ) -> AnyFunction:
-        """Adds a table `label` to the results, which later functions can read too.
+        """Adds a table `label` to the results, which later producers and filters can read too.
 
         `function` returns a dict with these `columns`. Its rows are those of the first table that it takes, unless it
         has a column `event`. See add_filter() for the rest.
@@ -221,7 +237,7 @@ class Job:
         The job works ahead by two chunks and the events in flight, and stops when the loop is left.
         """
         chunk = _count("chunk", chunk, 1)
-        can_be_split = max_events is None and events is None and output is None
+        can_be_split = max_events is None and events is None and output is None and not self._other_flags
         flags, parts = self._input(hits, input, events, output, overwrite, chunk if can_be_split else None)
         for arrays in parts:
             run = self._run_of(arrays, max_events, events, progress)
@@ -232,21 +248,37 @@ class Job:
     ) -> tuple[list[str], Iterable[Arrays | None]]:
         """The flags of a run, and its arrays in one part or more."""
         flags = flags_of(events=events, output=output, overwrite=overwrite and output is not None)
+        if raw is not None and not _listed(raw):
+            raise InputError("input: the list of files is empty")
         flags += [flag for path in _listed(raw or ()) for flag in flags_of(input=path)]
         if output is not None:
             flags += flags_of(keep=self._tables() or None, tracks=self._quality or None)
         if (paths := paths_of(hits)) is None:
-            return flags, [None if hits is None else arrays_of(hits)]
+            return flags + self._origin_of(hits), [None if hits is None else arrays_of(hits)]
         if is_parquet(paths):
+            if output is not None and Path(output).resolve() in [Path(path).resolve() for path in paths]:
+                raise InputError(f"output would write {output}, which is an input")
             return flags, read_parquet(paths, at_once)
         return flags + [flag for path in paths for flag in flags_of(hits=path)], [None]
+
+    def _origin_of(self, hits: Any) -> list[str]:
+        """The hits of a result count from the beam spot that its job was given."""
+        table = hits["hits"] if isinstance(hits, Result) else hits
+        if not isinstance(table, ResultHits) or "source.origin" in self._settings:
+            return []
+        spot = _beam_spot_in(table.job)
+        if file := spot.get("file"):
+            return [f"--set=source.origin={as_toml(file)}"]
+        if spot and is_beam_of_page(spot) and "beamSpot.file" in self._settings:
+            raise InputError("hits: they count from the beam of the page; with beamSpot.file, give the original hits")
+        return []
 
     def _run_of(self, arrays: Arrays | None, max_events: int | None, events: Any, progress: Any) -> Run:
         most = None if max_events is None else _count("max_events", max_events, 0)
         return Run(dict(self._functions), most, events is None, arrays, progress_of(progress))
 
     def _arguments(self) -> list[str]:
-        return [*self._flags, *self._settings.values()]
+        return [*self._flags, *self._other_flags, *self._settings.values()]
 
     def _tables(self) -> list[str]:
         return [*self._keep, *(label for label, function in self._functions.items() if function.kind == Kind.PRODUCER)]
@@ -258,9 +290,8 @@ class Job:
         arguments = (*self._arguments(), *flags)
         if any("\0" in word for word in arguments):
             raise InputError("a name or a value holds a null character")
-        recipe = Recipe(
-            arguments, run.arrays is not None, ",".join(self._tables()), self._quality, on_device, functions
-        )
+        keep, from_arrays = ",".join(self._tables()), run.arrays is not None
+        recipe = Recipe(arguments, from_arrays, keep, self._quality, on_device, functions, _job_files(arguments))
         if not self._busy.acquire(blocking=False):
             raise Error("the job is running already; variant() gives another")
         try:

@@ -29,6 +29,7 @@ def as_result(given: Result | StrPath) -> Result:
 def reader_of(result: Result) -> ResultReader:
     if not hasattr(result.stored["tracks"]["pt"], "dtype"):
         raise InputError("the result is on the GPU; run the job with on_device=False")
+    result.check_members()
     return ResultReader(result.path or Path("the result"), result.stored, result.attributes)
 
 
@@ -55,10 +56,11 @@ class Match:
         """match() makes one."""
         self._stored = result.stored
         self._result = reader.read()
-        self._truth = truth.read(reader.numbers)
-        if "hit_id" not in self._truth.traces and self._result.hits is None:
+        given = truth.read(reader.numbers)
+        if "hit_id" not in given.traces and self._result.hits is None:
             raise InputError('matching to the truth of raw data needs the hits; give the job keep="hits"')
-        self._matches = matching.match(self._result, self._truth)
+        self._matches = matching.match(self._result, given)
+        self._truth = self._matches.truth
         for note in reader.notes:
             logging.getLogger("hitstream").warning("%s", note)
 

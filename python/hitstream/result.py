@@ -43,8 +43,13 @@ class Table(dict[str, Any]):
 class ResultHits(Table):
     """Hits as results have them, in cm and from the beam spot, which a job knows when it is given them."""
 
+    # The text of the job that made them.
+    job = ""
+
     def where(self, rows: Any) -> "ResultHits":
-        return ResultHits(super().where(rows), self.units)
+        chosen = ResultHits(super().where(rows), self.units)
+        chosen.job = self.job
+        return chosen
 
 
 def _table(name: str, columns: Mapping[str, Any], units: Mapping[str, str], rows: int | None = None) -> Table:
@@ -96,11 +101,12 @@ class Result(Mapping[str, Table]):
         if name not in self:
             raise KeyError(f"there is no table {name!r} among {', '.join(self)}; a job keeps more with keep=")
         stored = self.stored[name]
-        if isinstance(stored, Table):
-            return stored
-        if name not in self._read:
+        if not isinstance(stored, Table) and name not in self._read:
             self._read[name] = self._load(name, stored)
-        return self._read[name]
+        table: Table = self._read.get(name, stored)
+        if isinstance(table, ResultHits):
+            table.job = str(self.attributes.get("job", ""))
+        return table
 
     def __getattr__(self, name: str) -> Table:
         if name.startswith("_") or name == "stored":
@@ -116,9 +122,19 @@ class Result(Mapping[str, Table]):
     def __repr__(self) -> str:
         return f"<Result of {len(self.stored['events']['event'])} events: {', '.join(self)}>"
 
+    def check_members(self) -> None:
+        """Raises if it is a series whose files have gone or been replaced since it was opened."""
+        if self.path is None:
+            return
+        from hitstream.series import fault_of_members
+
+        if fault := fault_of_members(self.stored["events"].file):
+            raise InputError(f"{self.path}: {fault}")
+
     def _load(self, name: str, group: Any) -> Table:
         from hitstream.files import columns_of
 
+        self.check_members()
         columns = columns_of(self.path, name, group)
         units = {key: str(column.attrs["unit"]) for key, column in columns.items() if column.attrs.get("unit")}
         try:

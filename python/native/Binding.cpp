@@ -247,6 +247,9 @@ void define(nb::module_& module) {
   nb::list columns;
   for (const auto& column : pixel::HitTable::kColumns) columns.append(toPython(column.heading.name));
   module.attr("HIT_COLUMNS") = columns;
+  nb::list others;
+  for (const char* name : pixel::HitTable::kOtherEventColumns) others.append(name);
+  module.attr("OTHER_EVENT_COLUMNS") = others;
   module.attr("VERSION") = toPython(version());
   module.attr("SHARED_DIRECTORY") = toPython(job::sharedDirectory().string());
   module.def("take_messages", takeMessages);

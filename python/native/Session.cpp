@@ -92,7 +92,7 @@ void Session::takeHits(const Request& request) {
                                              [](const job::Edit& edit) { return edit.parameters.contains("shard"); });
   const bool isNew = std::exchange(signature_, hits.signature()) != signature_;
   if (isNew || isSharded) job_.overlay({});
-  remarked_ = remarked_ && !isNew;
+  if (isNew) leftOut_.reset();
 }
 
 Session::Outcome Session::run(const Request& request) {
@@ -112,7 +112,7 @@ Session::Outcome Session::run(const Request& request) {
     harvest_.tables.clear();
     throw;
   }
-  if (request.hits != nullptr && !remarked_) remarked_ = request.hits->remark();
+  if (request.hits != nullptr) request.hits->remark(leftOut_);
   const job::Summary& summary = job_.summary();
   const int status = summary.refused != 0 ? job::kEventsRefused : 0;
   job_.writeReports(status, "");

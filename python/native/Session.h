@@ -69,7 +69,8 @@ class Session {
   Harvest harvest_;
   Functions functions_;
   std::string signature_;
-  bool remarked_ = false;
+  /// The share of hits left out that the user has been told of.
+  std::optional<double> leftOut_;
   job::Length length_;
   std::optional<Workbench> bench_;
   /// Last, since it uses all the rest.

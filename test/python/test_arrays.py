@@ -45,6 +45,7 @@ FORMS = {
     "records": lambda frame: frame.to_records(index=False),
     "narrow": lambda frame: frame.astype(dict(x="f4", y=">f4", z="f4", layer="u1", event="i2", hit_id="f8")),
     "shuffled": lambda frame: frame.sample(frac=1, random_state=1),
+    "indexed": lambda frame: frame.set_index(["event", "hit_id"]),
     "headings": lambda frame: frame.rename(columns={"x": "X (mm)", "hit_id": "Hit ID"}).assign(note="text"),
     "arrow": pa.Table.from_pandas,
     "arrow lists": as_lists,
@@ -92,6 +93,54 @@ def test_so_do_hits_with_another_and_tilted_beam(tmp_path, frame, detector):
     assert_same(job.run(hits=frame), expected)
 
 
+@pytest.mark.parametrize("detector", ["trackml", "phase1"])
+def test_a_result_with_another_beam_gives_its_own_tracks_again(tmp_path, frame, detector):
+    spot = tmp_path / "spot.bin"
+    np.array([0.01, -0.02, 0.5, 5, 0.002, 0.002, 0, 0, 0, 0, 0], "f4").tofile(spot)
+    job = hs.Job("general", detector=detector, keep="hits", set={"beamSpot.file": str(spot)})
+    first = job.run(hits=frame if detector == "trackml" else None, max_events=1, output=tmp_path / "a.h5")
+    for hits in (first, first.hits, tmp_path / "a.h5"):
+        assert_same({"tracks": job.run(hits=hits).tracks}, {"tracks": first.tracks})
+    spot.write_bytes(bytes(44))
+    with pytest.raises(hs.InputError, match="gone or has changed"):
+        job.variant().run(hits=tmp_path / "a.h5")
+
+
+def test_a_result_from_the_beam_of_the_page_is_refused_with_another(tmp_path, folder, expected):
+    (tmp_path / "spot.bin").write_bytes(bytes(44))
+    job = hs.Job(detector="trackml", set={"beamSpot.file": str(tmp_path / "spot.bin")})
+    for hits in (expected, folder / "a.h5"):
+        with pytest.raises(hs.InputError, match="give the original hits"):
+            job.run(hits=hits)
+
+
+def test_parquet_files_are_numbered_like_text_and_never_merged(job, frame, expected, tmp_path):
+    paths = [tmp_path / f"event00{event}-hits.parquet" for event in (3, 1, 2)]
+    for event, path in zip((3, 1, 2), paths, strict=True):
+        frame[frame.event == event].drop(columns="event").to_parquet(path, index=False)
+    assert_same(job.run(hits=paths), expected)
+    with pytest.raises(hs.InputError, match="which is an input"):
+        job.run(hits=paths, output=paths[0], overwrite=True)
+    for table in (pa.table(frame), as_lists(frame)):
+        for path in paths:
+            pq.write_table(table, path)
+        with pytest.raises(hs.InputError, match="event 1 is in both"):
+            list(job.iterate(hits=paths))
+    skipping = job.variant(flags=["--skipEvents=1"]).iterate(hits=paths[0], chunk=2)
+    assert [part.events["event"].tolist() for part in skipping] == [[2, 3]]
+
+
+def test_a_later_call_tells_of_its_own_faults(frame, caplog):
+    job, plain = hs.Job(detector="trackml"), frame.drop(columns="hit_id")
+    for count in (1, 5):
+        job.run(hits=pd.concat([plain, plain[:count]]))
+        assert f"{count} rows repeat" in caplog.text
+    for count in (1, 2, len(plain) // 2):
+        caplog.clear()
+        job.run(hits=plain.assign(layer=plain.layer.where(plain.index >= count, 999)))
+        assert ("are left out" in caplog.text) == (count != 2)
+
+
 def test_a_result_gives_its_own_tracks_again(job, expected):
     assert_same({"tracks": job.run(hits=expected).tracks}, {"tracks": expected.tracks})
 
@@ -125,6 +174,8 @@ def changed(name, value, row=7):
         (lambda frame: frame.rename(columns={"x": "x [cm]"}), "x is in cm, but this job takes mm"),
         (lambda frame: frame.assign(x=frame.x / 10, y=frame.y / 10, z=frame.z / 10), "lengths are in mm"),
         (lambda frame: frame[:0], "no row"),
+        (lambda frame: frame.rename(columns={"event": "Event Number"}), "no column event, but one 'Event Number'"),
+        (lambda frame: frame.assign(event=1.23457e11), "has been rounded"),
         (changed("x", np.nan), "row 7: x is nan"),
         (changed("z", -np.inf), "row 7: z is -inf"),
         (lambda frame: changed("z", 1e300)(frame)[::-1].reset_index(drop=True)[-8:], "row 0: z is 1e"),

@@ -61,6 +61,31 @@ def test_a_run_reads_its_files_again_only_if_they_have_changed(tmp_path, four):
     assert job.run().events["clusters"] == four.events["clusters"][1]
 
 
+def test_a_run_heeds_a_changed_job_file(tmp_path):
+    job = hs.Job(tmp_path / "job.toml")
+    for least in (3, 4):
+        (tmp_path / "job.toml").write_text(f"[tracks]\nminHits = {least}\n")
+        assert job.run(max_events=1).tracks["n_hits"].min() == least
+
+
+def test_a_series_that_is_replaced_after_it_was_opened_is_refused(tmp_path):
+    job, path = hs.Job(flags=["--eventsPerFile=1"]), tmp_path / "series.h5"
+    job.run(max_events=2, output=path)
+    opened = hs.open(path)
+    job.variant(set={"vertices.minPt": 2}).run(max_events=2, output=path, overwrite=True)
+    with pytest.raises(hs.InputError, match="has been replaced"):
+        opened["tracks"]
+
+
+def test_slips_that_would_lose_something_are_refused(tmp_path, four):
+    with pytest.raises(hs.InputError, match="list of files is empty"):
+        hs.Job().run(input=[])
+    with pytest.raises(hs.InputError, match="cannot be a module's label"):
+        hs.Job().add_producer(lambda tracks: tracks, {"pt": "f4"}, label="events")
+    with pytest.raises(hs.InputError, match="name of a result file"):
+        hs.display(four).save(tmp_path / "a.h5")
+
+
 def test_awkward_has_a_record_for_each_event(four):
     events = four.to_awkward()
     assert ak.num(events.tracks).tolist() == four.events["tracks"].tolist()

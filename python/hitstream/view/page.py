@@ -35,6 +35,8 @@ class Display:
     html: str = field(repr=False)
 
     def save(self, path: StrPath) -> Path:
+        if Path(path).suffix == ".h5":
+            raise InputError(f"{path} is the name of a result file, not of a page")
         Path(path).write_text(self.html, encoding="utf-8", errors="replace")
         return Path(path)
 

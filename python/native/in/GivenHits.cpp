@@ -45,16 +45,20 @@ void GivenHits::note(std::size_t entry, std::uint32_t leftOut, std::uint32_t rep
   events[entry].repeated = repeated;
 }
 
-bool GivenHits::remark() const {
+void GivenHits::remark(std::optional<double>& told) const {
+  constexpr double kUsualSpread = 0.1;
   std::uint64_t leftOut = 0;
   std::uint64_t repeated = 0;
   for (const Event& event : events) {
     leftOut += event.leftOut;
     repeated += event.repeated;
   }
-  if (leftOut != 0) logNote("{} of the {} hits are left out: the detector does not list their layers", leftOut, rows);
+  const double share = static_cast<double>(leftOut) / static_cast<double>(rows);
+  if (leftOut != 0 && (!told || share > *told + kUsualSpread || leftOut == rows)) {
+    logNote("{} of the {} hits are left out: the detector does not list their layers", leftOut, rows);
+    told = std::min(share, told.value_or(share));
+  }
   if (repeated != 0) logWarning("{} rows repeat the module and position of another hit; all are used", repeated);
-  return leftOut + repeated != 0;
 }
 
 void GivenHits::findEvents() {

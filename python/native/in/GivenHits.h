@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,8 +43,8 @@ struct GivenHits {
   std::string signature() const;
   /// Any thread may say how many rows of an event lie in no listed layer, and how many repeat another.
   void note(std::size_t entry, std::uint32_t leftOut, std::uint32_t repeated) const;
-  /// Tells the user of those, if there are any.
-  bool remark() const;
+  /// Tells the user of those; of hits left out only if their share is well above that which was `told` before.
+  void remark(std::optional<double>& told) const;
 
   std::vector<Column> columns;
   std::size_t rows = 0;

@@ -5,7 +5,7 @@ option(HITSTREAM_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(HITSTREAM_MPI "Build the library for --mpi if MPI is found" ON)
 option(HITSTREAM_PYTHON "Build the Python extension if nanobind is found" ON)
 option(HITSTREAM_TESTS "Build the tests" ON)
-option(HITSTREAM_THIS_MACHINE "Build no tests, and CUDA code only for the GPUs that are here" OFF)
+option(HITSTREAM_THIS_MACHINE "Build no tests, and code only for the GPUs and the CPU that are here" OFF)
 option(HITSTREAM_WERROR "Treat warnings as errors" OFF)
 set(HITSTREAM_SANITIZE "" CACHE STRING "Value of -fsanitize= for host code")
 
@@ -27,19 +27,7 @@ find_package(CLI11 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(ZLIB REQUIRED)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  # Our SIMD code needs vectors whose size the compiler knows.
-  set(unused_simd "(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-elseif(HITSTREAM_SANITIZE STREQUAL thread)
-  # Threads share the same data with every instruction set.
-  set(unused_simd "(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
-elseif(HITSTREAM_SANITIZE)
-  # One instruction set for each size of vector.
-  set(unused_simd "(HWY_SSSE3|HWY_AVX3_DL)")
-endif()
-if(unused_simd)
-  target_compile_definitions(hwy::hwy INTERFACE "HWY_DISABLED_TARGETS=${unused_simd}")
-endif()
+include(cmake/Simd.cmake)
 
 foreach(layer base io kernel device framework tracker phase1 results generator job ranges cli compat)
   add_subdirectory(src/${layer})

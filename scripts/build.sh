@@ -3,7 +3,7 @@
 #
 # Usage: scripts/build.sh [OPTION...] [-- CMAKE_ARGUMENT...]
 #   --preset NAME  release (into build/, the default), asan (build-asan/) or tsan (build-tsan/)
-#   --this-machine leave out the tests, and the code for GPUs that are not here
+#   --this-machine leave out the tests, and the code for GPUs and CPUs that are not here
 #   --werror       treat warnings as errors
 #   --no-install   install nothing; CMAKE_PREFIX_PATH says where else to look for the libraries
 #

@@ -35,7 +35,9 @@ def quick(out, *arguments):
 
 
 def checksums(directory):
-    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in directory.iterdir()}
+    """Without the index, which any shard of the data leaves."""
+    paths = [path for path in directory.iterdir() if ".index" not in path.name]
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
 def table(path):

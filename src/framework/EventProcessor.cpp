@@ -165,7 +165,6 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   // A source may load its input now.
   feed_.emplace(schedule_, length);
   const double cpuStart = processCpuSeconds();
-  const auto start = Clock::now();
   std::vector<unsigned> starting;
   for (unsigned i = 0; i < slotCount(); ++i) {
     runners_[i].finished = 0;
@@ -177,7 +176,7 @@ RunResult EventProcessor::Engine::run(const RunLength& length) {
   supervise();
 
   RunResult result;
-  result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  result.seconds = std::chrono::duration<double>(Clock::now() - feed_->start()).count();
   result.cpuSeconds = processCpuSeconds() - cpuStart;
   if (failure_) throwFailure();
   if (length.warmUp) settleMemory();

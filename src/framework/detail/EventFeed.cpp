@@ -21,7 +21,8 @@ EventFeed::EventFeed(const Schedule& schedule, const RunLength& length)
   end_ = length.events.value_or(length.time ? kEndless : onePass - std::min(onePass, first_));
   if (passLength_ == 0) end_ = 0;
   prepareSource(length);
-  if (length.time) deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(*length.time);
+  start_ = Clock::now();
+  if (length.time) deadline_ = start_ + std::chrono::duration_cast<Clock::duration>(*length.time);
 }
 
 void EventFeed::prepareSource(const RunLength& length) {

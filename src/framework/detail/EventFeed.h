@@ -35,6 +35,9 @@ class EventFeed {
   /// Prepares the source.
   EventFeed(const Schedule& schedule, const RunLength& length);
 
+  /// When the source was prepared. The run's time counts from then.
+  std::chrono::steady_clock::time_point start() const { return start_; }
+
   /// Replaces `events` by a batch of the next ones. It is short if no more are ready. An automatic batch is short only
   /// if few are in flight, and else waits for those, never for the input.
   Answer take(const Batching& batching, std::vector<EventId>& events);
@@ -73,6 +76,7 @@ class EventFeed {
   std::uint64_t firstInSource_;
   std::uint64_t passLength_;
   std::uint64_t end_;
+  std::chrono::steady_clock::time_point start_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::atomic<bool> stopped_{false};
   std::atomic<bool> hasReturned_{false};

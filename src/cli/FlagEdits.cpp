@@ -141,7 +141,7 @@ std::optional<std::string> beamSpotOf(const std::string& file) {
     const std::string line = fmt::format("{:08x} {}\n", checksumOf(readFile(spot)), spot.filename().string());
     return made.conditions.find(line) != std::string::npos;
   };
-  if (spot.empty() || (exists(spot) && isUnchanged())) return spot;
+  if (spot.empty() || (exists(spot) && isUnchanged())) return spot.string();
   throw InputError("the hits of {} count from the beam spot {}, which is gone or has changed; give it as source.origin",
                    file, spot.string());
 }

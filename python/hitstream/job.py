@@ -248,9 +248,10 @@ class Job:
     ) -> tuple[list[str], Iterable[Arrays | None]]:
         """The flags of a run, and its arrays in one part or more."""
         flags = flags_of(events=events, output=output, overwrite=overwrite and output is not None)
-        if raw is not None and not _listed(raw):
-            raise InputError("input: the list of files is empty")
-        flags += [flag for path in _listed(raw or ()) for flag in flags_of(input=path)]
+        if raw is not None:
+            if not (files := _listed(raw)):
+                raise InputError("input: the list of files is empty")
+            flags += [flag for path in files for flag in flags_of(input=path)]
         if output is not None:
             flags += flags_of(keep=self._tables() or None, tracks=self._quality or None)
         if (paths := paths_of(hits)) is None:

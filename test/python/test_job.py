@@ -77,6 +77,11 @@ def test_a_series_that_is_replaced_after_it_was_opened_is_refused(tmp_path):
         opened["tracks"]
 
 
+def test_the_input_can_be_a_glob(tmp_path):
+    (tmp_path / "a.bin").write_bytes(pack_events(read_events(SAMPLE, 2)))
+    assert hs.Job().run(input=tmp_path.glob("*.bin")).events.rows == 2
+
+
 def test_slips_that_would_lose_something_are_refused(tmp_path, four):
     with pytest.raises(hs.InputError, match="list of files is empty"):
         hs.Job().run(input=[])

@@ -110,7 +110,7 @@ class BeamFit : public Accumulator<BeamSums>, public HasFigures {
   void warnOf(const FittedBeam& beam) const {
     std::string offsets;
     for (const auto& [name, unit, value, change, harmless] : resultsOf(beam)) {
-      if (std::abs(change.value) <= std::max(harmless, FittedBeam::kSignificance * change.error)) continue;
+      if (!change.exceeds(harmless)) continue;
       offsets += fmt::format("{}{:+.3g} +- {:.1g}{} in {}", offsets.empty() ? "" : ", ", change.value, change.error,
                              unit, name);
     }

@@ -150,11 +150,8 @@ FittedBeam fitOf(const Sums& all) {
 
 /// By the tracks of one event.
 bool isAstray(const FittedBeam& beam) {
-  static constexpr double kHarmless = 0.01;
-  const auto isOff = [](Estimate offset) {
-    return std::abs(offset.value) > std::max(kHarmless, FittedBeam::kSignificance * offset.error);
-  };
-  return beam.collisions >= FittedBeam::kFewestCollisions && (isOff(beam.x) || isOff(beam.y));
+  constexpr double kHarmless = 0.01;
+  return beam.collisions >= FittedBeam::kFewestCollisions && (beam.x.exceeds(kHarmless) || beam.y.exceeds(kHarmless));
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 // A track from the point (x, y) has tip = x sin(phi) - y cos(phi), so the beam's line is a linear fit. Lengths are in
 // cm, from the beam that the job was told of.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -14,6 +16,12 @@
 namespace hitstream::pixel {
 
 struct Estimate {
+  /// Whether it is further from 0 than both its error and `harmless` allow.
+  bool exceeds(double harmless) const {
+    constexpr double kSignificance = 5;
+    return std::abs(value) > std::max(harmless, kSignificance * error);
+  }
+
   double value;
   double error;
 };
@@ -21,8 +29,6 @@ struct Estimate {
 struct FittedBeam {
   /// The tracks of one jet, or of one decay, can point anywhere.
   static constexpr double kFewestCollisions = 3;
-  /// How many errors an offset must have.
-  static constexpr double kSignificance = 5;
 
   /// The mean of those that the job was told of.
   BeamSpot told;

@@ -6,8 +6,6 @@
 #include <array>
 #include <ranges>
 
-#include "hitstream/base/Checksum.h"
-#include "hitstream/base/Files.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/phase1/CablingMap.h"
 #include "hitstream/phase1/FedList.h"
@@ -137,11 +135,8 @@ std::optional<std::string> beamSpotOf(const std::string& file) {
   if (!std::filesystem::is_regular_file(file) || !results::isHdf5File(file)) return {};
   const results::Provenance made = results::ResultReader(file).provenance();
   const std::filesystem::path spot = givenIn(job::parseJobFile(made.job, file), "beamSpot", "file").value_or("");
-  const auto isUnchanged = [&] {
-    const std::string line = fmt::format("{:08x} {}\n", checksumOf(readFile(spot)), spot.filename().string());
-    return made.conditions.find(line) != std::string::npos;
-  };
-  if (spot.empty() || (exists(spot) && isUnchanged())) return spot.string();
+  if (spot.empty() || (exists(spot) && made.conditions.find(results::checksumLine(spot)) != std::string::npos))
+    return spot.string();
   throw InputError("the hits of {} count from the beam spot {}, which is gone or has changed; give it as source.origin",
                    file, spot.string());
 }

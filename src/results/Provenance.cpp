@@ -49,13 +49,17 @@ std::string Provenance::repeatableJob() const {
   return std::string(job).insert(kHeading.size(), fmt::format("events = \"{}\"\n", covered.text()));
 }
 
+std::string checksumLine(const std::filesystem::path& file) {
+  return fmt::format("{:08x} {}\n", checksumOf(readFile(file)), file.filename().string());
+}
+
 std::string conditionsChecksums(const std::filesystem::path& directory,
                                 const std::vector<std::filesystem::path>& read) {
   std::string lines;
   const auto add = [&](const std::filesystem::path& file) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(file, ignored)) return;
-    lines += fmt::format("{:08x} {}\n", checksumOf(readFile(file)), file.filename().string());
+    lines += checksumLine(file);
   };
   std::set<std::filesystem::path> others(read.begin(), read.end());
   for (const char* name : pixel::kConditionsFileNames) {

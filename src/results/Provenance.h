@@ -67,7 +67,10 @@ struct Provenance {
   }
 };
 
-/// A line for each conditions file that `directory` holds: its CRC-32, a space and its name. The files in
+/// The file's CRC-32, a space, its name and a line feed.
+std::string checksumLine(const std::filesystem::path& file);
+
+/// That line for each conditions file that `directory` holds. The files in
 /// `read` take the place of those of the same name, or else follow them.
 std::string conditionsChecksums(const std::filesystem::path& directory,
                                 const std::vector<std::filesystem::path>& read = {});

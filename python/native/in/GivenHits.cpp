@@ -56,7 +56,7 @@ void GivenHits::remark(std::optional<double>& told) const {
   const double share = static_cast<double>(leftOut) / static_cast<double>(rows);
   if (leftOut != 0 && (!told || share > *told + kUsualSpread || leftOut == rows)) {
     logNote("{} of the {} hits are left out: the detector does not list their layers", leftOut, rows);
-    told = std::min(share, told.value_or(share));
+    if (!told) told = share;
   }
   if (repeated != 0) logWarning("{} rows repeat the module and position of another hit; all are used", repeated);
 }

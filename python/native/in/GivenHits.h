@@ -43,7 +43,7 @@ struct GivenHits {
   std::string signature() const;
   /// Any thread may say how many rows of an event lie in no listed layer, and how many repeat another.
   void note(std::size_t entry, std::uint32_t leftOut, std::uint32_t repeated) const;
-  /// Tells the user of those; of hits left out only if their share is well above that which was `told` before.
+  /// Tells the user of those; of hits left out only if their share is well above that which was `told` first.
   void remark(std::optional<double>& told) const;
 
   std::vector<Column> columns;

@@ -13,6 +13,8 @@ namespace hitstream::python {
 struct Harvest {
   /// How far the events that start may be ahead of those that are joined.
   std::uint64_t window = 0;
+  /// How many may join them.
+  unsigned threads = 1;
   /// For the collector on the device.
   const Workbench* bench = nullptr;
   /// If it is not 0, `deliver` gets the tables of so many events at a time, on a thread of its own.

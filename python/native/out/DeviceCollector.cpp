@@ -135,7 +135,7 @@ class DeviceCollector : public Module {
 
   void finish(const JobEnd& /*end*/) override {
     Joiner events({infoOf("events")});
-    for (const auto& entry : listed_) events.append(entry.second.event, std::array{rowOf(entry.second)});
+    for (const auto& entry : listed_) events.append(entry.second.event, {rowOf(entry.second)});
     harvest_->tables = events.take();
     harvest_->tables.push_back(join(infoOf("tracks"), 0, &RowCounts::tracks));
     harvest_->tables.push_back(join(infoOf("vertices"), 1, &RowCounts::vertices));

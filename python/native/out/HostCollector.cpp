@@ -15,9 +15,9 @@ class HostCollector : public results::TableModule {
   void begin() override {
     harvest_->record = record_;
     harvest_->inputEvents = source().size();
-    joiner_ = std::make_unique<Joiner>(contents());
-    sink_ = std::make_unique<OrderedSink<Item>>(harvest_->window, [this](const Item& item) {
-      joiner_->append(item.event, item.tables);
+    joiner_ = std::make_unique<Joiner>(contents(), harvest_->threads);
+    sink_ = std::make_unique<OrderedSink<Item>>(harvest_->window, [this](Item& item) {
+      joiner_->append(item.event, std::move(item.tables));
       if (++held_ != harvest_->chunk) return;
       held_ = 0;
       harvest_->deliver(joiner_->take());

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
+#include <future>
 #include <new>
 #include <utility>
 
@@ -33,22 +35,57 @@ std::byte* Joiner::Growing::extend(std::size_t bytes) {
   return data.get() + std::exchange(size, size + bytes);
 }
 
-Joiner::Joiner(results::Contents contents) : contents_(std::move(contents)) {
+Joiner::Joiner(results::Contents contents, unsigned threads) : contents_(std::move(contents)), threads_(threads) {
   for (const results::TableInfo& table : contents_) tables_.emplace_back(table.columns.size());
 }
 
-void Joiner::append(std::uint64_t event, std::span<const Table> tables) {
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    const Table& table = tables[i];
-    if (table.rows == 0) continue;
-    std::fill_n(reinterpret_cast<std::uint64_t*>(tables_[i][0].extend(table.rows * sizeof(event))), table.rows, event);
-    for (std::size_t k = 0; k < table.columns.size(); ++k) {
-      std::ranges::copy(table.columns[k], tables_[i].at(k + 1).extend(table.columns[k].size()));
+void Joiner::append(std::uint64_t event, std::vector<Table> tables) {
+  constexpr std::size_t kMostGathered = std::size_t{64} << 20;
+  for (const Table& table : tables) {
+    for (const std::vector<std::byte>& column : table.columns) gatheredBytes_ += sizeof(column) + column.size();
+  }
+  gatheredBytes_ += sizeof(Gathered);
+  gathered_.push_back({event, std::move(tables)});
+  if (gatheredBytes_ >= kMostGathered) join();
+}
+
+void Joiner::joinColumn(std::size_t table, std::size_t column) {
+  Growing& joined = tables_[table][column];
+  for (auto& [event, tables] : gathered_) {
+    const std::size_t rows = table < tables.size() ? tables[table].rows : 0;
+    if (rows == 0) continue;
+    if (column == 0) {
+      std::fill_n(reinterpret_cast<std::uint64_t*>(joined.extend(rows * sizeof(event))), rows, event);
+    } else {
+      const std::vector<std::byte> values = std::move(tables[table].columns.at(column - 1));
+      std::ranges::copy(values, joined.extend(values.size()));
     }
   }
 }
 
+void Joiner::join() {
+  std::vector<std::pair<std::size_t, std::size_t>> columns;
+  for (std::size_t table = 0; table < tables_.size(); ++table) {
+    for (std::size_t column = 0; column < tables_[table].size(); ++column) columns.emplace_back(table, column);
+  }
+  std::atomic<std::size_t> next{0};
+  const auto work = [&] {
+    for (std::size_t i = next++; i < columns.size(); i = next++) joinColumn(columns[i].first, columns[i].second);
+  };
+  // These threads end here, unlike oneTBB's workers, which a forked interpreter would lack.
+  constexpr std::size_t kBytesWorthAThread = std::size_t{2} << 20;
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min<std::size_t>(threads_, gatheredBytes_ / kBytesWorthAThread)) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+  gathered_.clear();
+  gatheredBytes_ = 0;
+}
+
 std::vector<JoinedTable> Joiner::take() {
+  join();
   std::vector<JoinedTable> joined;
   joined.reserve(tables_.size());
   for (std::vector<Growing>& columns : tables_) {

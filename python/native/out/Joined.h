@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -18,13 +17,14 @@ struct JoinedTable {
   bool onDevice = false;
 };
 
-/// Puts the tables of events one after the other, on the host.
+/// Puts the tables of events one after the other, on the host. Fresh memory is slow to fill, so it gathers some
+/// megabytes of them, and then joins several columns at once.
 class Joiner {
  public:
-  explicit Joiner(results::Contents contents);
+  explicit Joiner(results::Contents contents, unsigned threads = 1);
 
   /// Tables at the end may be left out.
-  void append(std::uint64_t event, std::span<const Table> tables);
+  void append(std::uint64_t event, std::vector<Table> tables);
   /// Leaves it empty.
   std::vector<JoinedTable> take();
 
@@ -43,8 +43,20 @@ class Joiner {
     std::size_t capacity = 0;
   };
 
+  struct Gathered {
+    std::uint64_t event;
+    std::vector<Table> tables;
+  };
+
+  void join();
+  /// Column 0 is that of the events.
+  void joinColumn(std::size_t table, std::size_t column);
+
   results::Contents contents_;
+  unsigned threads_;
   std::vector<std::vector<Growing>> tables_;
+  std::vector<Gathered> gathered_;
+  std::size_t gatheredBytes_ = 0;
 };
 
 }  // namespace hitstream::python

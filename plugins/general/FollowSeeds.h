@@ -17,13 +17,13 @@ inline constexpr float kOverlapWorth = 0.6F;
 /// The least distance between two sensors of a layer, across it, in cm.
 inline constexpr float kSensorGap = 0.015F;
 /// The shares of prompt tracks, and of those from decays, that are far from every collision found so far.
-inline constexpr float kStrays = 0.1F;
+inline constexpr float kStrays = 0.05F;
 inline constexpr float kStrayDecays = 0.5F;
 /// A track tells of a collision if the error of its z is below this, in cm.
 inline constexpr float kSharpZip = 0.04F;
 /// The odds of no hit at the edge of a layer, and under the hit of another track.
 inline constexpr float kEdgeOdds = 0.6F;
-inline constexpr float kHiddenOdds = 0.3F;
+inline constexpr float kHiddenOdds = 0.2F;
 
 HS_INLINE bool areApart(float level, float other) { return math::abs(level - other) > kSensorGap; }
 

@@ -5,9 +5,9 @@
 
 namespace hitstream::pixel::general {
 
-/// A cluster wider than this many pixels has this many times its layer's variance added, for each further pixel
-/// squared.
-inline constexpr float kWidest = 2.7F;
+/// A cluster this many pixels wider than is usual has this many times its layer's variance added, for each further
+/// pixel squared.
+inline constexpr float kSpareWidth = 0.7F;
 inline constexpr float kWideBlur = 15.F;
 
 /// Fills the grid, and clears what the passes keep for each hit. A block takes a layer.
@@ -63,12 +63,13 @@ struct SortIntoGrid {
       atomic::add(unused[zone], 1U);
       constexpr float kPixelsPerUnit = 0.125F;
       const float length = surface.depthInPixels > 0 ? kPixelsPerUnit * hits.shapes[number].sizeY : 0;
-      grid.spots[place] = {at.x, at.y, at.z, math::max(0.F, length)};
+      const float width = surface.widthInPixels > 0 ? kPixelsPerUnit * math::abs(hits.shapes[number].sizeX) : 0;
+      grid.spots[place] = {at.x, at.y, at.z, clusterSize(length, width, surface.widthInPixels)};
       // A cluster much wider than a track makes is that of two particles, or of a knocked-out electron.
-      const float tooWide = math::max(0.F, kPixelsPerUnit * math::abs(hits.shapes[number].sizeX) - kWidest);
-      const float ofWidth = surface.depthInPixels > 0 ? kWideBlur * surface.variancePhi * square(tooWide) : 0;
+      const float tooWide = math::max(0.F, width - surface.widthInPixels - kSpareWidth);
+      const float ofWidth = kWideBlur * surface.variancePhi * square(tooWide);
       grid.traits[place] = {radiusOf(at), (local.varianceX > 0 ? local.varianceX : surface.variancePhi) + ofWidth,
-                            local.varianceY > 0 ? local.varianceY : surface.varianceAlong,
+                            (local.varianceY > 0 ? local.varianceY : surface.varianceAlong) + ofWidth,
                             (layer * kZones + zone) << kHitBits | number};
       trackOfNumber[number] = 0;
       claims[number] = 0;

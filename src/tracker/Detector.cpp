@@ -45,8 +45,9 @@ class PageReader {
     const toml::table& cylinders = tableAt(page, "cylinders");
     const toml::table& discs = tableAt(page, "discs");
     onlyKeys(cylinders, "'cylinders'",
-             {"z", "thickness", "resolution", "material", "efficiency", "depthInPixels", "volume"});
-    onlyKeys(discs, "'discs'", {"r", "thickness", "resolution", "material", "efficiency", "depthInPixels", "volume"});
+             {"z", "thickness", "resolution", "material", "efficiency", "depthInPixels", "widthInPixels", "volume"});
+    onlyKeys(discs, "'discs'",
+             {"r", "thickness", "resolution", "material", "efficiency", "depthInPixels", "widthInPixels", "volume"});
 
     const toml::node& layers = needed(page, "layers", "as in layers = [{ r = 30, z = [-200, 200] }]");
     const toml::array* list = layers.as_array();
@@ -155,9 +156,9 @@ class PageReader {
   }
 
   void addLayer(const toml::table& table, const toml::table& cylinders, const toml::table& discs) {
-    onlyKeys(
-        table, "a layer",
-        {"r", "z", "thickness", "resolution", "material", "efficiency", "depthInPixels", "volume", "id", "modules"});
+    onlyKeys(table, "a layer",
+             {"r", "z", "thickness", "resolution", "material", "efficiency", "depthInPixels", "widthInPixels", "volume",
+              "id", "modules"});
     const bool isDisc = table["z"].is_number();
     if (isDisc == table["r"].is_number()) {
       fail(table,
@@ -185,6 +186,7 @@ class PageReader {
     layer.material = number(need("material"), "material", 0, 1);
     if (const toml::node* node = find("efficiency")) layer.efficiency = number(*node, "efficiency", 0.01, 1);
     if (const toml::node* node = find("depthInPixels")) layer.depthInPixels = number(*node, "depthInPixels", 0, 1000);
+    if (const toml::node* node = find("widthInPixels")) layer.widthInPixels = number(*node, "widthInPixels", 0, 1000);
     readIds(table, find("volume"), layer);
     refuseClashes(table, layer);
     detector_.layers.push_back(layer);

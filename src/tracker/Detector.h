@@ -36,6 +36,8 @@ struct Layer {
   float efficiency = 0.98F;
   /// The depth of a sensor over the length of a pixel, which turns a slope into HitShape::sizeY. 0 if not known.
   float depthInPixels = 0;
+  /// How many pixels the cluster of a stiff track usually spans along the azimuth. 0 if not known.
+  float widthInPixels = 0;
 
   /// What tables of hits call it: `volume_id` and `layer_id`; see also Detector::numberOf().
   std::int32_t volume = 0;

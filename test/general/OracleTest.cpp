@@ -62,7 +62,8 @@ void seedPlainly(const FindSeeds& k) {
       const Reach reach = reachOf(middle, link, outerLayer, k.pass);
       grid.shortcuts[0].narrowedWindows += reach.share < 1 ? 1 : 0;
       for (const std::uint32_t outer : hitsIn(grid, link.outer, reach.window)) {
-        if (mayPair(reach.pairing, grid.spots[outer], k.pass.maxTip)) completePair(k, link, place, outer);
+        if (mayPair(reach.pairing, grid.spots[outer], k.pass.maxTip, k.pass.widest))
+          completePair(k, link, place, outer);
       }
     }
   }

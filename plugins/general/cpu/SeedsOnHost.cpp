@@ -86,7 +86,8 @@ class Seeder {
     found_.size = 0;
     for (const Run run : outerRuns_) {
       const Pairing pairing = reaches_[run.owner].pairing;
-      found_.take(run, spots, [&](const Spot& spot) { return mayPair(pairing, spot, pass.maxTip) ? 0 : kNoMatch; });
+      found_.take(run, spots,
+                  [&](const Spot& spot) { return mayPair(pairing, spot, pass.maxTip, pass.widest) ? 0 : kNoMatch; });
       if (found_.size >= kPairs - kLanes) findInnerHits(link);
     }
     findInnerHits(link);

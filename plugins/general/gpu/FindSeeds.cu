@@ -90,7 +90,6 @@ class Seeder {
     }
     WarpScanner scanner;
     scanner.load(shared_.outerScanner, window);
-    const float maxTip = k_.pass.maxTip;
     bool busy = true;
 #pragma unroll 1
     while (busy || (last && !(couples_.empty() && seeds_.empty()))) {
@@ -98,7 +97,7 @@ class Seeder {
       while (!couples_.full() && (busy = scanner.goesOn(shared_.outerScanner, grid))) {
         const Dealt hit = scanner.deal(shared_.outerScanner);
         const OuterWindow own = shared_.outerWindows[hit.owner];
-        const bool may = mayPair(own.pairing, grid.spots[hit.has ? hit.index : 0], maxTip);
+        const bool may = mayPair(own.pairing, grid.spots[hit.has ? hit.index : 0], k_.pass.maxTip, k_.pass.widest);
         couples_.push(hit.has && may, {shared_.owners[hit.owner], hit.index});
       }
       const bool ending = last && !busy;

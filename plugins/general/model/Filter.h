@@ -23,7 +23,7 @@ struct Point {
   float disc;
   /// The area across a track from the beam that holds one unused hit, in cm^2.
   float room;
-  /// The length of its cluster in pixels, or 0.
+  /// Of its cluster; see ClusterSize.h.
   float size;
   float depthInPixels;
 };

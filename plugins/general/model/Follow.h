@@ -75,7 +75,7 @@ HS_INLINE Aim aimAt(const Filter& filter, const Surface& surface, const Crossing
 
 HS_INLINE Match matchOf(const Filter& filter, const Point& hit) {
   const Approach to = filter.approach(hit);
-  return matchOf(hit, to, filter.blurAt(hit, to), filter.slope);
+  return matchOf(hit, to, filter.blurAt(hit, to), filter);
 }
 
 /// The filter beyond a hit.

@@ -14,10 +14,12 @@ inline constexpr float kSeedGate = 4.F;
 inline constexpr float kSeedLateralCap = 5.F;
 inline constexpr float kSeedSizeCap = 5.F;
 /// Scales the odds that a pair can hope for, and with them its window.
-inline constexpr float kPairSlack = 0.2F;
-/// By how many pixels a pass that cuts on clusters lets one be too short, and too long.
-inline constexpr float kShortBy = 1.3F;
-inline constexpr float kLongBy = 1.5F;
+inline constexpr float kPairSlack = 0.15F;
+/// By how many pixels a pass that cuts on clusters lets one be too short, and too long. A middle hit's cuts
+/// narrow its window, so they are tighter.
+inline constexpr float kShortBy = 1.2F;
+inline constexpr float kLongBy = 2.F;
+inline constexpr float kOuterLongBy = 2.5F;
 /// A pair scatters as the softest track that it can be within this distance of the beam, in cm.
 inline constexpr float kSoftTip = 0.3F;
 
@@ -82,7 +84,8 @@ HS_INLINE float misfitOf(float mx, float my, float mz, const Expectation& pair, 
   const float size = math::min(kSeedSizeCap, 2 * square(excessOf(inner.size, pair.size)));
   const bool fits = (zChi2 < pair.maxChi2) & (math::abs(across) < pair.maxAcross) & (inner.size >= 0) &
                     (pair.cx * dx + pair.cy * dy < 0);
-  return fits ? zChi2 + math::min(acrossChi2, kSeedLateralCap + 0.02F * acrossChi2) + (inner.size > 0 ? size : 1.F)
+  return fits ? zChi2 + math::min(acrossChi2, kSeedLateralCap + 0.02F * acrossChi2) +
+                    (hasLength(inner.size) ? size : 1.F)
               : kNoMatch;
 }
 
@@ -128,7 +131,7 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   lowest -= kBent * math::abs(lowest);
   highest += kBent * math::abs(highest);
 
-  const bool cuts = pass.cutsClusters * middle.size * (1 - middle.disc) > 0;
+  const bool cuts = (pass.cutsClusters * (1 - middle.disc) > 0) & hasLength(middle.size);
   const float perDepth = roughPer(math::max(1e-3F, middle.depthInPixels));
   const float steepest = cuts ? (middle.size - kClusterExcess + kShortBy) * perDepth : INFINITY;
   const float flattest = cuts ? (middle.size - kClusterExcess - kLongBy) * perDepth : -INFINITY;
@@ -149,7 +152,8 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   // A track turns by less than a quarter turn times the sine of its angle to the radius.
   const float aside = math::abs(middle.turns - pass.centre);
   const float turned = 0.25F * (0.5F * pass.maxCurvature * middle.r + pass.maxTip * perRadius);
-  const bool open = (lowest < highest) & (low < high) & (math::min(aside, 1 - aside) <= pass.halfWidth + turned);
+  const bool open = (lowest < highest) & (low < high) & (widthOf(middle.size) <= pass.widest) &
+                    (math::min(aside, 1 - aside) <= pass.halfWidth + turned);
   const float swing = open ? link.swing * share : -1;
   return {{middle.turns - swing, middle.turns + swing, low, high},
           {middle.x, middle.y, middle.z, middle.r, 0.5F * pass.maxCurvature * share * middle.r, lowest, highest,
@@ -158,7 +162,7 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
 }
 
 /// A first test of an outer hit.
-HS_INLINE bool mayPair(const Pairing& middle, const Spot& outer, float maxTip) {
+HS_INLINE bool mayPair(const Pairing& middle, const Spot& outer, float maxTip, Width widest) {
   const float dx = outer.x - middle.x;
   const float dy = outer.y - middle.y;
   const float dz = outer.z - middle.z;
@@ -166,8 +170,10 @@ HS_INLINE bool mayPair(const Pairing& middle, const Spot& outer, float maxTip) {
   const float r = roughRoot(outer.x * outer.x + outer.y * outer.y);
   const float excess = (outer.size - kClusterExcess) * chord - middle.depthInPixels * math::abs(dz);
   return (math::abs(middle.x * outer.y - middle.y * outer.x) < chord * (middle.sine * r + maxTip)) & (outer.size >= 0) &
-         (r > middle.r) & (dz > middle.lowestSlope * chord) & (dz < middle.highestSlope * chord) &
-         ((middle.depthInPixels * outer.size == 0) | ((excess > -kShortBy * chord) & (excess < kLongBy * chord)));
+         (widthOf(outer.size) <= widest) & (r > middle.r) & (dz > middle.lowestSlope * chord) &
+         (dz < middle.highestSlope * chord) &
+         ((middle.depthInPixels == 0) | !hasLength(outer.size) |
+          ((excess > -kShortBy * chord) & (excess < kOuterLongBy * chord)));
 }
 
 HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& inner, const Surface& outerLayer,
@@ -221,8 +227,9 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   // The hits of the other two layers are taken to be as dense as the middle one's. The better those odds, the wider
   // the window that can still give a seed.
   const float byOuter = 2 * spectrumAt(square(2 * half * perBend)) * perChord * middle.r * perRadii * perBend;
-  const float cluster = oddsOfCluster(middle.size, middle.depthInPixels, middle.disc, slope) *
-                        oddsOfCluster(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope);
+  const float cluster = oddsOfLength(middle.size, middle.depthInPixels, middle.disc, slope) *
+                        oddsOfLength(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope) *
+                        oddsOfWidth(middle.size, math::abs(sine)) * oddsOfWidth(outer.size, math::abs(half) * outerR);
   const float odds = (middle.bend != 0 ? math::min(40.F, byOuter) : 40.F) * densityAlong(beam, z0) * middle.r *
                      perChord * square(middle.room * outerR * centre * square(perRadius)) * cluster * linkOdds *
                      kPairSlack * roughPer(pass.seedOdds) * perZError;

@@ -34,6 +34,7 @@ Surface surfaceOf(const Layer& layer, unsigned index, Vector3 beam) {
                   .scattering = scatteringIn(layer.material),
                   .inefficiency = clamp(1 - layer.efficiency, 1e-3F, 1),
                   .depthInPixels = layer.depthInPixels,
+                  .widthInPixels = layer.widthInPixels,
                   .source = index,
                   .disc = disc ? 1.F : 0.F};
   float highest = -INFINITY;
@@ -215,7 +216,7 @@ Plan::Plan(const Detector& detector, const BeamSpot& spot, const Wanted& asked) 
     passes.push_back({range.maxCurvature, tip, range.minZ, range.maxZ, centre > 0.5F ? centre - 1 : centre, halfWidth,
                       recipe.seedOdds, recipe.trackScore, static_cast<std::uint32_t>(recipe.minLayers),
                       recipe.mostOuterHits, kStiffCurvature / std::max(kStiffCurvature, range.maxCurvature),
-                      recipe.cutsClusters, static_cast<std::uint32_t>(recipe.seeds),
+                      recipe.cutsClusters, recipe.widest, static_cast<std::uint32_t>(recipe.seeds),
                       static_cast<std::uint32_t>(linkStart.size())});
     Linker linker(surfaces, recipe, passes.back());
     forEachProbe(surfaces, range, [&](float /*slope*/, std::span<const Passage> passages) { linker.add(passages); });

@@ -7,6 +7,7 @@
 
 #include "hitstream/kernel/Views.h"
 #include "hitstream/tracker/Detector.h"
+#include "model/ClusterSize.h"
 #include "model/Rough.h"
 
 namespace hitstream::pixel::general {
@@ -48,6 +49,7 @@ struct alignas(16) Surface {
   float scattering;
   float inefficiency;
   float depthInPixels;
+  float widthInPixels;
   /// Its place in Hits::layerStart.
   std::uint32_t source;
   /// 1 for a disc, 0 for a cylinder.
@@ -101,6 +103,8 @@ struct Pass {
   float leastShare;
   /// 1 if the clusters of a pair must fit its slope, else 0.
   float cutsClusters;
+  /// Of the clusters of a pair.
+  Width widest;
   /// For each middle hit, up to kMostSeeds.
   std::uint32_t seeds;
   /// Of its first zone in Plan::linkStart.

@@ -3,7 +3,8 @@
 // The passes of the search, from the easy tracks to the hard ones. They hold for any detector.
 
 #include <array>
-#include <cstdint>
+
+#include "model/ClusterSize.h"
 
 namespace hitstream::pixel::general {
 
@@ -24,6 +25,7 @@ struct Recipe {
   float minLayers;
   float mostOuterHits;
   float cutsClusters;
+  Width widest;
 };
 
 inline constexpr float kAny = 1e6F;
@@ -33,9 +35,9 @@ inline constexpr float kSkipWorth = 0.3F;
 inline constexpr float kStiffCurvature = 0.015F;
 
 inline constexpr std::array kRecipes{
-    Recipe{0.8F, kAny, 3.5F, 2, 2, 0, 1, 0.3F, 6, 4, kAny, 0},
-    Recipe{0, kAny, 3.5F, 2, 2, 0, 2, 0.1F, 4, 4, kAny, 1},
-    Recipe{0, kAny, 4, 1, kAny, 1, 2, 0.03F, -1, 3, 25, 1},
+    Recipe{0.8F, kAny, 3.5F, 2, 2, 0, 1, 1, 6, 4, kAny, 0, Width::Usual},
+    Recipe{0, kAny, 3.5F, 2, 2, 0, 2, 0.1F, 3, 4, kAny, 1, Width::Broad},
+    Recipe{0, kAny, 4, 1, kAny, 1, 2, 0.01F, -1, 3, 22, 1, Width::Wide},
 };
 
 }  // namespace hitstream::pixel::general

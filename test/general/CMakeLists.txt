@@ -1,4 +1,5 @@
-hitstream_test(general SOURCES OracleTest.cpp PhysicsTest.cpp RoughTest.cpp support/Bench.cpp USES general_on_host Hitstream::generator)
+hitstream_test(general SOURCES ClusterSizeTest.cpp OracleTest.cpp PhysicsTest.cpp RoughTest.cpp support/Bench.cpp
+  USES general_on_host Hitstream::generator)
 
 set(dead_parts ${PROJECT_SOURCE_DIR}/plugins/dead-parts)
 hitstream_test(dead_parts SOURCES DeadPartsTest.cpp ${dead_parts}/DeadTables.cpp USES Hitstream::generator)

@@ -59,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", action="append", default=[], help="of the long runs")
     parser.add_argument("--backend", choices=["auto", "cuda", "cpu"], default="auto")
-    parser.add_argument("--data", type=Path, metavar="DIR")
+    parser.add_argument("--data", type=lambda text: Path(text).resolve(), metavar="DIR")
     parser.add_argument("--events", type=int, default=200, metavar="N", help="of a long run")
     parser.add_argument("--repeat", type=int, default=REPEATS, metavar="N")
     options = parser.parse_args()

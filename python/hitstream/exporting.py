@@ -18,7 +18,7 @@ import uproot
 
 from hitstream.errors import InputError
 from hitstream.files import OPTIONAL_TABLES, columns_of, open_results, table_names
-from hitstream.result import StrPath, group_by_event
+from hitstream.result import Result, StrPath, group_by_event
 
 # A basket of a tree, or a row group: about 30 MB of tracks.
 BLOCK_ROWS = 1 << 18
@@ -124,7 +124,7 @@ def refuse_existing(paths: list[Path], source: Path, overwrite: bool) -> None:
 
 
 def export(
-    source: StrPath,
+    source: Result | StrPath,
     root: StrPath | None = None,
     parquet: StrPath | None = None,
     *,
@@ -138,12 +138,12 @@ def export(
     """
     if not root and (by_event or not parquet):
         raise InputError("--byEvent needs --root FILE" if by_event else "give --root FILE, --parquet DIR or both")
+    if (path := source.path if isinstance(source, Result) else Path(source)) is None:
+        raise InputError("only a result file can be exported; run(output=...) writes one")
     try:
-        return _export(
-            Path(source), Path(root) if root else None, Path(parquet) if parquet else None, by_event, overwrite
-        )
+        return _export(path, Path(root) if root else None, Path(parquet) if parquet else None, by_event, overwrite)
     except OSError as error:
-        raise InputError(f"cannot export {source}: {error}") from error
+        raise InputError(f"cannot export {path}: {error}") from error
 
 
 def _export(source: Path, root: Path | None, parquet: Path | None, by_event: bool, overwrite: bool) -> list[Path]:

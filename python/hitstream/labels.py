@@ -1,6 +1,7 @@
 """Labels a result with its truth, by the report's own matching."""
 
 import logging
+import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,8 @@ def reader_of(result: Result) -> ResultReader:
 
 
 def source_of(reader: ResultReader, truth: StrPath | None) -> TruthSource:
+    if not isinstance(truth, str | os.PathLike | None):
+        raise InputError(f"the truth is the path of a directory, not a {type(truth).__name__}")
     if (directory := truth_beside(reader) if truth is None else Path(truth)) is None:
         raise InputError("no truth lies beside the job's input; name its directory")
     if (prefix := re.fullmatch(r"event(\d{9})", directory.name)) and not directory.is_dir():

@@ -9,7 +9,7 @@ import pytest
 
 import hitstream as hs
 from known_event import TRACKS, write_result, write_truth
-from places import run, shared_data
+from places import ROOT, run, shared_data
 from programs import HITSTREAM, serial, succeed
 
 
@@ -103,6 +103,23 @@ def test_generated_hits_are_matched_by_their_ids(tmp_path):
     edit(tmp_path / "truth_hits.csv", lambda rows: rows[:-200])
     with pytest.raises(hs.InputError, match="cut"):
         hs.match(result)
+
+
+def test_truth_that_is_no_path_is_refused(tmp_path):
+    with pytest.raises(hs.InputError, match="path of a directory, not a dict"):
+        hs.match(write_result(tmp_path / "a.h5", write_truth(tmp_path)), {"pt": [1.0]})
+
+
+def test_the_widths_of_clusters_give_more_tracks_and_fewer_fakes_at_pileup_200(tmp_path):
+    succeed(HITSTREAM, "generate", "--out", tmp_path, "--events", 3, "--pileup", 200, "--seed", 9, "--noExpected")
+    page = (ROOT / "detectors/phase1.toml").read_text()
+    (tmp_path / "blind.toml").write_text(page.replace(", widthInPixels = 2", ""))
+    job = ("--config", "general", "--data", tmp_path, "--keep", "hits")
+    serial(*job, "--output", tmp_path / "a.h5")
+    serial(*job, "--output", tmp_path / "blind.h5", "--set", f"detector.name={tmp_path / 'blind.toml'}")
+    found, blind = hs.match(tmp_path / "a.h5"), hs.match(tmp_path / "blind.h5")
+    assert found.efficiency > max(0.92, blind.efficiency)
+    assert found.fake_rate < min(0.065, blind.fake_rate)
 
 
 def test_the_score_of_trackml_is_that_of_its_own_script(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 import uproot
 from result_files import SAMPLE, disk_of, read_tables
 
+import hitstream
 from hitstream import InputError, export, exporting, files
 from places import SCRIPTS, run
 
@@ -103,6 +104,13 @@ def test_refuses_a_broken_file(small, tmp_path, damage, cause):
         damage(file)
     with pytest.raises(InputError, match=cause):
         export(small, tmp_path / "r.root", None, overwrite=False)
+
+
+def test_takes_an_open_file_but_no_result_in_memory(small, tmp_path):
+    result = hitstream.open(small)
+    assert export(result, tmp_path / "r.root") == [tmp_path / "r.root"]
+    with pytest.raises(InputError, match="output="):
+        export(hitstream.Result(dict(result), {}), tmp_path / "other.root")
 
 
 def test_refuses_other_files_and_its_own_input(small, tmp_path):

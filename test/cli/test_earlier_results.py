@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import signal
+import time
 from functools import partial
 
 import h5py
@@ -70,6 +71,23 @@ def test_a_job_that_succeeds_says_what_it_replaces(tmp_path, data, series):
     assert [name for name in files_in(tmp_path) if ".part" in name] == ["r.part000000.h5"][: len(series)]
     with h5py.File(tmp_path / "r.h5") as file:
         assert list(file["events/event"]) == [2]
+
+
+@pytest.mark.parametrize("which", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_comes_twice_at_once_is_one_and_a_later_one_kills(tmp_path, data, which):
+    with running(data, tmp_path, "--output", "r.h5") as job:
+        # With its standard output full, the job cannot end.
+        pipe = os.open(f"/proc/{job.pid}/fd/1", os.O_WRONLY | os.O_NONBLOCK)
+        with contextlib.suppress(BlockingIOError):
+            while os.write(pipe, b"\n"):
+                pass
+        os.close(pipe)
+        for pause in (0.02, 2):
+            job.send_signal(which)
+            time.sleep(pause)
+        assert job.poll() is None
+        job.send_signal(which)
+        assert job.wait(timeout=100) == -which
 
 
 def test_a_hangup_ends_a_job_as_a_termination_does(tmp_path, data):

@@ -4,8 +4,9 @@
 
 namespace hitstream::job {
 
-/// From now on, SIGINT and SIGTERM set the returned flag; a second one ends the process at once. SIGHUP sets it too,
-/// unless that is ignored. A file that grows past its limit gives an error rather than a signal.
+/// From now on, SIGINT and SIGTERM set the returned flag; the same again, over a second later, ends the process at
+/// once. SIGHUP sets it too, unless that is ignored. A file that grows past its limit gives an error rather than a
+/// signal.
 const std::atomic<bool>& catchStopSignals();
 
 /// Sets that flag without a signal.

@@ -18,7 +18,8 @@ import uproot
 
 from hitstream.errors import InputError
 from hitstream.files import OPTIONAL_TABLES, columns_of, open_results, table_names
-from hitstream.result import Result, StrPath, group_by_event
+from hitstream.result import StrPath, group_by_event, refuse_repeats
+from hitstream.series import members_of
 
 # A basket of a tree, or a row group: about 30 MB of tracks.
 BLOCK_ROWS = 1 << 18
@@ -74,6 +75,7 @@ def write_events(output: Any, events: Table, others: list[Table]) -> None:
             lists[table.name] = group_by_event(block["event"], rows)
         return {f"event_{name}" if name in lists else name: column for name, column in block.items()} | lists
 
+    refuse_repeats(events.columns["event"][:])
     starts = {table.name: 0 for table in others}
     lists: dict[str, Any] = {}
     empty = entries(0, 0)
@@ -113,9 +115,9 @@ def write_parquet(path: Path, table: Table, provenance: dict[str, str]) -> None:
             output.write_table(pa.table(block, schema=schema))
 
 
-def refuse_existing(paths: list[Path], source: Path, overwrite: bool) -> None:
+def refuse_existing(paths: list[Path], sources: list[Path], overwrite: bool) -> None:
     for path in filter(Path.exists, paths):
-        if path.samefile(source):
+        if any(map(path.samefile, sources)):
             raise InputError(f"{path} is the input")
         if not path.is_file():
             raise InputError(f"{path} exists, and is not a regular file")
@@ -124,7 +126,7 @@ def refuse_existing(paths: list[Path], source: Path, overwrite: bool) -> None:
 
 
 def export(
-    source: Result | StrPath,
+    source: StrPath,
     root: StrPath | None = None,
     parquet: StrPath | None = None,
     *,
@@ -138,8 +140,9 @@ def export(
     """
     if not root and (by_event or not parquet):
         raise InputError("--byEvent needs --root FILE" if by_event else "give --root FILE, --parquet DIR or both")
-    if (path := source.path if isinstance(source, Result) else Path(source)) is None:
-        raise InputError("only a result file can be exported; run(output=...) writes one")
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("the source is the path of a result file; run(output=...) writes one")
+    path = Path(source)
     try:
         return _export(path, Path(root) if root else None, Path(parquet) if parquet else None, by_event, overwrite)
     except OSError as error:
@@ -152,7 +155,8 @@ def _export(source: Path, root: Path | None, parquet: Path | None, by_event: boo
         names = [*OPTIONAL_TABLES, *(table.name for table in tables)]
         parquet_files = {name: parquet / f"{name}.parquet" for name in names} if parquet else {}
         provenance = attributes_of(file)
-        refuse_existing([*parquet_files.values(), *([root] if root else [])], source, overwrite)
+        sources = [source, *(member for _, member in members_of(file))]
+        refuse_existing([*parquet_files.values(), *([root] if root else [])], sources, overwrite)
         drafts: dict[Path, Path] = {}
 
         def draft_of(path: Path) -> Path:

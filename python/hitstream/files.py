@@ -20,7 +20,7 @@ def open_results(path: Path) -> h5py.File:
     if not h5py.is_hdf5(path):
         raise InputError(f"{path}: it is not an HDF5 file")
     try:
-        file = h5py.File(path, "r", locking=False)
+        file = h5py.File(path.absolute(), "r", locking=False)
         fault = _fault_of(file)
     except (OSError, KeyError, ValueError) as error:
         raise InputError(f"{path}: it is not a whole result file: {error}") from error

@@ -5,6 +5,7 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeVar
@@ -19,7 +20,7 @@ from hitstream.parquet import is_parquet, read_parquet
 from hitstream.reporting.frames import is_beam_of_page
 from hitstream.reporting.tables import module_of
 from hitstream.result import Result, ResultHits, StrPath
-from hitstream.running import Progress, ProgressLine, Run, forward_messages, log, progress_of
+from hitstream.running import Progress, ProgressLine, Run, draining_at_signals, forward_messages, log, progress_of
 from hitstream.values import as_toml, flags_of
 
 AnyFunction = TypeVar("AnyFunction", bound=Callable[..., Any])
@@ -210,7 +211,7 @@ class Job:
             input: files of raw data, in place of that of the data directory.
             max_events: how many to run. As --maxEvents does, it repeats an input that has fewer.
             events: their numbers, as a list or as in "3,7-9".
-            output: also writes this result file, which `overwrite` lets it replace.
+            output: also writes this result file, which `overwrite` lets it replace. SIGTERM and SIGHUP close it too.
             on_device: leaves tracks, vertices and track_hits on the GPU. It is the default if the hits are there.
             progress: a function of the events so far and their total, or whether to show a line. By default one is
                 shown in a terminal or a notebook, after two seconds.
@@ -218,7 +219,8 @@ class Job:
         flags, parts = self._input(hits, input, events, output, overwrite)
         (arrays,) = parts
         run = self._run_of(arrays, max_events, events, progress)
-        return self._start(flags, run, bool(arrays and arrays.on_gpu) if on_device is None else on_device)
+        with nullcontext() if output is None else draining_at_signals():
+            return self._start(flags, run, bool(arrays and arrays.on_gpu) if on_device is None else on_device)
 
     def iterate(
         self,

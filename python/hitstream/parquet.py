@@ -29,7 +29,8 @@ def read_parquet(paths: list[str], events_at_once: int | None = None) -> Iterato
         numbering = Numbering(paths, x is not None and pa.types.is_nested(x.type))
         if events_at_once and numbering.has_lists:
             for place, file in enumerate(files):
-                yield from (arrays_of(numbering.of(batch, place)) for batch in file.iter_batches(events_at_once))
+                parts = (arrays_of(numbering.of(batch, place)) for batch in file.iter_batches(events_at_once))
+                yield from (part for part in parts if len(part.columns[0].values))
         else:
             yield arrays_of(pa.concat_tables(numbering.of(file.read(), place) for place, file in enumerate(files)))
     except (OSError, pa.ArrowException) as error:

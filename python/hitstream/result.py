@@ -60,6 +60,15 @@ def tables_of(tables: "Tables") -> dict[str, Table]:
     return {name: _table(name, *parts) for name, parts in tables.items()}
 
 
+def refuse_repeats(events: NDArray[Any]) -> None:
+    """Rows are grouped by their event's number."""
+    if len(back := np.flatnonzero(events[1:] <= events[:-1])):
+        raise InputError(
+            f"event {events[back[0] + 1]} follows event {events[back[0]]}, since the job repeated its choice of events;"
+            " an entry for each event needs one pass"
+        )
+
+
 def group_by_event(events: NDArray[Any], table: Mapping[str, Any]) -> Any:
     """An awkward array with the list of a table's rows in each of these ascending events."""
     import awkward as ak
@@ -147,6 +156,7 @@ class Result(Mapping[str, Table]):
         import awkward as ak
 
         events = self["events"]
+        refuse_repeats(events["event"])
         lists = {name: group_by_event(events["event"], self[name]) for name in self if name != "events"}
         return ak.zip({"event": events["event"], "status": events["status"], **lists}, depth_limit=1)
 

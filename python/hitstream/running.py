@@ -3,10 +3,12 @@
 import atexit
 import logging
 import queue
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -61,6 +63,29 @@ def progress_of(choice: Progress | bool | None) -> Progress | None:
     if choice is True:
         return ProgressLine(0)
     return choice or None
+
+
+@contextmanager
+def draining_at_signals() -> Iterator[None]:
+    """A SIGTERM or SIGHUP that would kill the process stops the run as Ctrl-C does, and kills it after that."""
+    caught: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        caught.append(number)
+        if len(caught) == 1:
+            raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    deadly = [n for n in (signal.SIGTERM, signal.SIGHUP) if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    for number in deadly:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in deadly:
+            signal.signal(number, signal.SIG_DFL)
+        if caught:
+            signal.raise_signal(caught[0])
 
 
 class AbandonedError(Exception):

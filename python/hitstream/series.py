@@ -14,10 +14,16 @@ def _rows(file: Any) -> dict[str, int]:
     return {name: len(table["event"]) for name, table in file.items() if "columns" in table.attrs}
 
 
+def members_of(file: Any) -> list[tuple[str, Path]]:
+    """The events and the path of each, if an open result file joins any."""
+    lines = [line.split(" ", 1) for line in file.attrs.get("members", "").split("\n")[:-1]]
+    joined = Path(os.path.realpath(file.filename))
+    return [(covered, joined.with_name(name)) for covered, name in lines]
+
+
 def fault_of_members(file: Any) -> str | None:
     """What is wrong with the members of an open result file, if it joins any. Call it before reading a column."""
-    members = [line.split(" ", 1) for line in file.attrs.get("members", "").split("\n")[:-1]]
-    if not members:
+    if not (members := members_of(file)):
         return None
     # The library holds them all open.
     needed, (soft, hard) = len(members) + SPARE_DESCRIPTORS, resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -27,8 +33,7 @@ def fault_of_members(file: Any) -> str | None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
 
     left = _rows(file)
-    for covered, name in members:
-        path = Path(os.path.realpath(file.filename)).with_name(name)
+    for covered, path in members:
         if not path.exists():
             return f"its member {path}, with events {covered}, is missing"
         try:

@@ -48,12 +48,17 @@ class Asker : public results::TableModule {
     for (const std::weak_ptr<Errand>& waiting : std::exchange(step.get(open_), {})) {
       if (waiting.expired()) continue;
       const Ticket& ticket = tickets.emplace_back(waiting.lock());
+      // Answers go by the events' numbers, so an event that is repeated is asked for once.
+      if (std::ranges::count(question.events, ticket->event) != 0) continue;
       question.events.push_back(ticket->event);
       joiner.append(ticket->event, std::exchange(ticket->tables, {}));
     }
     question.tables = joiner.take();
-    std::vector<Table> answers = functions_->ask(std::move(question));
-    for (std::size_t i = 0; i < tickets.size(); ++i) tickets[i]->answer = std::move(answers.at(i));
+    const std::vector<std::uint64_t> asked = question.events;
+    const std::vector<Table> answers = functions_->ask(std::move(question));
+    for (const Ticket& ticket : tickets) {
+      ticket->answer = answers.at(static_cast<std::size_t>(std::ranges::find(asked, ticket->event) - asked.begin()));
+    }
     return std::move(own->answer).value();
   }
 

@@ -111,7 +111,9 @@ Session::Outcome Session::run(const Request& request) {
   } catch (...) {
     // That ends the threads of its modules.
     job_.overlay({});
-    harvest_.tables.clear();
+    // An input that is cut has whole events before that.
+    const std::vector<JoinedTable> last = std::exchange(harvest_.tables, {});
+    if (request.chunk != 0 && !last.empty()) request.deliver(last);
     throw;
   }
   if (request.hits != nullptr) request.hits->remark(leftOut_);

@@ -130,6 +130,14 @@ def test_parquet_files_are_numbered_like_text_and_never_merged(job, frame, expec
     assert [part.events["event"].tolist() for part in skipping] == [[2, 3]]
 
 
+def test_chunks_of_parquet_go_on_after_an_event_without_hits(job, frame, tmp_path, caplog):
+    rows = as_lists(frame).to_pylist()
+    rows[1] = {name: [] if isinstance(value, list) else value for name, value in rows[1].items()}
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "h.parquet")
+    assert [part.events["event"].tolist() for part in job.iterate(hits=tmp_path / "h.parquet", chunk=1)] == [[1], [3]]
+    assert "have no hit" in caplog.text
+
+
 def test_a_later_call_tells_of_its_own_faults(frame, caplog):
     job, plain = hs.Job(detector="trackml"), frame.drop(columns="hit_id")
     for count in (1, 5):

@@ -45,6 +45,12 @@ def test_a_producer_can_have_rows_of_its_own(job, plain):
     }
 
 
+def test_an_event_may_be_repeated_in_a_batch(job, plain):
+    job.add_producer(lambda tracks: {"pt": tracks["pt"]}, {"pt": "f4"}, label="same")
+    once = plain.tracks["pt"][plain.tracks["event"] == 2]
+    assert np.array_equal(job.run(events=[2], max_events=4).same["pt"], np.tile(once, 4))
+
+
 def test_a_selector_decides_which_tracks_reach_the_vertices(job, plain):
     job.add_selector(lambda tracks: tracks["pt"] > 0, label="choice")
     assert_same(job.run(max_events=4), plain)

@@ -5,15 +5,17 @@ import logging
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 
 import awkward as ak
 import numpy as np
 import pytest
-from packaged import assert_same, by_command_line, python
+from packaged import ENVIRONMENT, assert_same, by_command_line, python
 
 import hitstream as hs
+from places import run
 from programs import SAMPLE, make_data, pack_events, read_events, replace
 
 
@@ -133,6 +135,25 @@ def test_other_threads_run_meanwhile_and_ctrl_c_drains_and_raises(four):
         job.run(max_events=10**6, progress=lambda done, total: seen.append(done))
     assert 0 < seen[-1] < 10**4
     assert_same(job.run(max_events=4), four)
+
+
+@pytest.mark.parametrize("which", [signal.SIGTERM, signal.SIGHUP])
+def test_a_deadly_signal_closes_the_output_first(tmp_path, which):
+    code = f"""
+import os, signal, hitstream as hs
+signal.signal({which}, signal.SIG_DFL)
+hs.Job().run(max_events=10**6, output="r.h5", progress=lambda done, _: done and os.kill(os.getpid(), {which}))
+"""
+    assert run(sys.executable, "-c", code, cwd=tmp_path, env=ENVIRONMENT, timeout=500).returncode == -which
+    assert hs.open(tmp_path / "r.h5").events.rows > 0
+
+
+def test_chunks_have_the_whole_events_before_a_cut(tmp_path):
+    (tmp_path / "cut.bin").write_bytes(pack_events(read_events(SAMPLE, 4))[:-100])
+    chunks = hs.Job().iterate(input=tmp_path / "cut.bin", chunk=2)
+    assert [part.events["event"].tolist() for part in itertools.islice(chunks, 2)] == [[1, 2], [3]]
+    with pytest.raises(hs.InputError, match="3 whole events"):
+        next(chunks)
 
 
 def test_a_line_shows_the_progress(capsys):

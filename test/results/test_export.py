@@ -14,6 +14,7 @@ from result_files import SAMPLE, disk_of, read_tables
 import hitstream
 from hitstream import InputError, export, exporting, files
 from places import SCRIPTS, run
+from programs import serial
 
 
 def script(*arguments, status=0, **options):
@@ -106,11 +107,28 @@ def test_refuses_a_broken_file(small, tmp_path, damage, cause):
         export(small, tmp_path / "r.root", None, overwrite=False)
 
 
-def test_takes_an_open_file_but_no_result_in_memory(small, tmp_path):
-    result = hitstream.open(small)
-    assert export(result, tmp_path / "r.root") == [tmp_path / "r.root"]
-    with pytest.raises(InputError, match="output="):
-        export(hitstream.Result(dict(result), {}), tmp_path / "other.root")
+def test_refuses_a_result_in_place_of_its_file(small, tmp_path):
+    with pytest.raises(InputError, match="path of a result file"):
+        export(hitstream.open(small), tmp_path / "r.root")
+
+
+def test_refuses_entries_by_event_if_an_event_is_repeated(tmp_path):
+    serial("--events", "1,3", "--maxEvents", 3, "--output", tmp_path / "r.h5")
+    with pytest.raises(InputError, match="event 1 follows event 3"):
+        export(tmp_path / "r.h5", tmp_path / "r.root", by_event=True)
+    with pytest.raises(InputError, match="event 1 follows event 3"):
+        hitstream.open(tmp_path / "r.h5").to_awkward()
+    assert not (tmp_path / "r.root").exists()
+
+
+def test_a_series_is_spared_and_stays_open_in_another_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    serial("--maxEvents", 2, "--output", "s.h5", "--eventsPerFile", 1)
+    with pytest.raises(InputError, match="is the input"):
+        export("s.h5", "s.part000001.h5", overwrite=True)
+    result = hitstream.open("s.h5")
+    monkeypatch.chdir(SAMPLE)
+    assert result.events["event"].tolist() == [1, 2]
 
 
 def test_refuses_other_files_and_its_own_input(small, tmp_path):

@@ -100,6 +100,11 @@ void HitInput::noteColumns(const HitTable& table) {
     }
     column.fault = found != own.end() ? found->second.fault : table.name() + " lacks it";
     const bool turnsReal = found != own.end() && found->second.isReal && !std::exchange(column.isReal, true);
+    column.exceedsReal = column.exceedsReal || (found != own.end() && found->second.exceedsReal);
+    if (column.isReal && column.exceedsReal && column.fault.empty() && rounded_.insert(name).second) {
+      logWarning("{}: {} has real numbers, such as 0.0, so its whole numbers above 2^53 are rounded", table.name(),
+                 name);
+    }
     if (!labelsAreFixed_ || (column.fault.empty() && !turnsReal)) continue;
     throw InputError(
         "{}: the column '{}' does not go on as in the first event, which decides for a pipe: {}. Give files, or "

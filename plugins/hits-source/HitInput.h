@@ -70,6 +70,7 @@ class HitInput {
   /// By name. Nothing before the first table.
   std::optional<std::map<std::string, HitTable::Passed>> passed_;
   std::set<std::string> wrapped_;
+  std::set<std::string> rounded_;
   bool labelsAreFixed_ = false;
 };
 

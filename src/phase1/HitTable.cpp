@@ -218,7 +218,11 @@ class HitText : public HitTable {
   long double anyNumber(std::size_t column, Passed& passed) {
     if (!passed.fault.empty()) return 0;
     const std::string_view text = table_.text(column);
-    if (const auto plain = plainInteger(text)) return *plain;
+    const auto whole = [&](long double value) {
+      passed.exceedsReal = passed.exceedsReal || static_cast<double>(value) != value;
+      return value;
+    };
+    if (const auto plain = plainInteger(text)) return whole(*plain);
     try {
       // Text must not pass for a decimal mark.
       const bool isText = text.find_first_of("0123456789") == std::string_view::npos;
@@ -227,7 +231,7 @@ class HitText : public HitTable {
       const bool isReal = std::ranges::find_first_of(text, signsOfReal) != text.end();
       if (isText) table_.fail(fmt::format("{} is {}", passed.name, text.empty() ? "empty" : "no number"));
       passed.isReal = passed.isReal || isReal;
-      return isReal ? static_cast<long double>(table_.real64(column)) : table_.integer(column);
+      return isReal ? static_cast<long double>(table_.real64(column)) : whole(table_.integer(column));
     } catch (const InputError& error) {
       passed.fault = error.what();
       return 0;

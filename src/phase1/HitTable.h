@@ -70,6 +70,8 @@ class HitTable {
     bool isReal = false;
     /// Whether a value is 2^63 or more.
     bool exceedsSigned = false;
+    /// Whether a whole number has more bits than a real one can hold.
+    bool exceedsReal = false;
     /// Why it cannot go on after all, if so.
     std::string fault{};
   };

@@ -202,6 +202,13 @@ def test_a_faulty_table_is_refused(rows, tmp_path, change, cause):
     assert cause in job("--detector", "trackml", "--hits", write_rows(tmp_path / "a.csv", change(rows)), status=1)
 
 
+def test_long_whole_numbers_beside_a_real_one_give_a_warning(rows, tmp_path):
+    for long, warned in ((2**53, False), (2**53 + 1, True)):
+        (folder := tmp_path / str(long)).mkdir()
+        printed = reconstruct(folder, [rows[0] | {"owner": long}, rows[1] | {"owner": "0.0"}])[0]
+        assert ("owner has real numbers" in printed) == warned
+
+
 def test_limits_and_wrong_detectors_are_refused(rows, tmp_path):
     assert "needs --hits" in job("--detector", "odd", status=1)
     assert "cms-phase2, odd, phase1, trackml" in job("--detector", "atlas", status=1)

@@ -3,7 +3,7 @@
 import pytest
 
 import hitstream as hs
-from places import shared_data
+from places import ROOT, shared_data
 from programs import HITSTREAM, SAMPLE, serial, succeed
 
 
@@ -73,3 +73,12 @@ def test_the_truth_follows_the_beam_spot_that_a_job_is_given(tmp_path, detector)
     (tmp_path / "spot.bin").write_bytes(bytes(44))
     with pytest.raises(hs.InputError, match="has changed since"):
         hs.match(tmp_path / "r.h5", data)
+
+
+def test_the_truth_follows_the_slopes_of_a_page(tmp_path):
+    page = tmp_path / "tilted.toml"
+    page.write_text((ROOT / "detectors/odd.toml").read_text().replace("beam = {", "beam = { slopes = [0.003, 0],"))
+    data = generate(tmp_path / "data", "--events", 8, "--pileup", 15, "--detector", page)
+    figures = measure(tmp_path / "r.h5", data, "--detector", page, "--hits", data / "hits.csv")
+    for name in ("phi", "cot_theta", "tip", "zip"):
+        assert 0.85 < figures[f"{name}_pull"] < 1.15, name

@@ -30,8 +30,9 @@ class Detector:
     layers: list[Layer]
     # A row of z in cm and a row of tesla.
     field: Array
-    # Its position, in cm.
+    # Its position in cm, and its slopes.
     beam: Array
+    slopes: Array
 
 
 def detector_of(job: str) -> Detector:
@@ -43,8 +44,9 @@ def detector_of(job: str) -> Detector:
         unit = CM[page["unit"]]
         field = module["field"][0] if module.get("field") else page["field"]
         points = np.array(field if isinstance(field, list) else [[0, field]]) * [unit, 1]
-        beam = unit * np.array(page.get("beam", {}).get("position", [0, 0, 0]))
-        return Detector([_layer(page, layer, unit) for layer in page["layers"]], points.T, beam)
+        beam = page.get("beam", {})
+        position, slopes = unit * np.array(beam.get("position", [0, 0, 0])), np.array(beam.get("slopes", [0, 0]))
+        return Detector([_layer(page, layer, unit) for layer in page["layers"]], points.T, position, slopes)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise ReportError(
             f"{path}: {getattr(error, 'strerror', None) or 'it is not the page of a detector'}"

@@ -1,4 +1,4 @@
-"""The truth counts from the usual beam spot, and the results of a job that was given another from that one."""
+"""The truth counts from the usual beam spot, without its tilt, and the results from the one that the job followed."""
 
 import dataclasses
 import zlib
@@ -36,12 +36,23 @@ def in_frame_of(attributes: Mapping[str, Any], truth: Truth) -> Truth:
     """The collisions and helices as the job with these attributes sees them."""
     job = str(attributes.get("job", ""))
     module = module_of(job, "beamSpot")
-    if not module.get("file"):
+    file = module.get("file")
+    if not file and not module.get("tilt"):
         return truth
-    detector = detector_of(job)
-    spot = _read_spot(Path(module["file"]), attributes.get("conditions"))
-    usual = detector.beam if is_beam_of_page(module) else _read_spot(Path(attributes["data"], "beamspot.bin"))[POSITION]
-    dx, dy, dz = spot[POSITION] - usual
+    try:
+        detector = detector_of(job)
+        usual = np.zeros(NUMBERS) if is_beam_of_page(module) else _read_spot(Path(attributes["data"], "beamspot.bin"))
+    except ReportError:
+        # A result can be matched without the files of its job, unless it is known to have another frame.
+        if file:
+            raise
+        return truth
+    if is_beam_of_page(module):
+        usual[POSITION], usual[SLOPES] = detector.beam, detector.slopes
+    if not file and not usual[SLOPES].any():
+        return truth
+    spot = _read_spot(Path(file), attributes.get("conditions")) if file else usual
+    dx, dy, dz = spot[POSITION] - usual[POSITION]
     slope_x, slope_y = spot[SLOPES] if module["tilt"] else (0, 0)
 
     old = truth.particles

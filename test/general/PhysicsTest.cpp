@@ -158,6 +158,23 @@ TEST_CASE("a region gives the tracks in it, and no others") {
   CHECK(100 * kept >= 95 * std::ranges::count_if(all, inside));
 }
 
+TEST_CASE("the hits of tracks from outside a region in z make few fakes in it") {
+  Sample sample{.detector = shippedDetector("trackml"), .events = 1, .pileup = 200};
+  const double usual = Figures(sample).fakes();
+  sample.wanted.minZ = 2;
+  sample.wanted.maxZ = 3;
+  const Figures figures(sample);
+  CHECK(figures.fits.size() > 100);
+  CHECK(figures.fakes() < 4 * usual);
+}
+
+TEST_CASE("a minPt near zero loses no track") {
+  Sample sample{.detector = shippedDetector("trackml"), .events = 1, .pileup = 50};
+  const double usual = Figures(sample).efficiency();
+  sample.wanted.minPt = 0.001F;
+  CHECK(Figures(sample).efficiency() > usual - 0.002);
+}
+
 TEST_CASE("a detector can have 64 layers, and a track 32 hits") {
   pixel::Detector detector = shippedDetector("odd");
   pixel::Layer cylinder = detector.layers.front();

@@ -69,6 +69,15 @@ std::vector<Surface> inOrderOfCrossing(const std::vector<Surface>& surfaces, con
 
 float bendOf(float tesla) { return static_cast<float>(-kGeVPerTeslaCm * tesla); }
 
+/// Probes that curl more tightly cross too few layers to link them, and the links of stiffer tracks would suffer.
+float mostCurvatureIn(const Detector& detector) {
+  constexpr float kLeastRadius = 8;
+  float outermost = 0;
+  for (const Layer& layer : detector.layers)
+    outermost = std::max(outermost, layer.isDisc() ? layer.high : layer.position);
+  return 1 / std::min(kLeastRadius, outermost / 2);
+}
+
 void addZones(const Surface& surface, const Detector& detector, float beamZ, std::vector<Zone>& zones) {
   const auto edge = [&](unsigned zone) {
     return slopeAt(surface.lowestHeight + static_cast<float>(zone) / (kZones * surface.perHeight));
@@ -195,23 +204,26 @@ Plan::Plan(const Detector& detector, const BeamSpot& spot, const Wanted& asked) 
           .fieldSpread = strongest == 0 ? 0 : (most.tesla - least.tesla) / strongest,
           .decayTip = wanted.maxTip / 5,
           .decayShare = wanted.displacedShare};
-  const auto rangeOf = [&](float minPt, float lengths) {
-    return ProbeRange{kCurvatureMargin * -bendOf(strongest) / std::max(minPt, wanted.minPt),
-                      std::max(wanted.minZ - kLeastLength, -lengths * beam.length),
-                      std::min(wanted.maxZ + kLeastLength, lengths * beam.length), wanted.minEta, wanted.maxEta};
+  const auto rangeOf = [&](float minPt, float lengths, bool keepsToZ) {
+    const float curvature = kCurvatureMargin * -bendOf(strongest) / std::max(minPt, wanted.minPt);
+    const float margin = keepsToZ ? kLeastLength : INFINITY;
+    return ProbeRange{std::min(curvature, mostCurvatureIn(detector)),
+                      std::max(wanted.minZ - margin, -lengths * beam.length),
+                      std::min(wanted.maxZ + margin, lengths * beam.length), wanted.minEta, wanted.maxEta};
   };
 
   for (unsigned i = 0; i < detector.layers.size(); ++i) {
     surfaces.push_back(surfaceOf(detector.layers[i], i, spot.position));
   }
-  surfaces = inOrderOfCrossing(surfaces, rangeOf(0, kWidestBeam));
+  surfaces = inOrderOfCrossing(surfaces, rangeOf(0, kWidestBeam, false));
   for (const Surface& surface : surfaces) addZones(surface, detector, spot.position.z, zones);
-  addRoads(*this, rangeOf(0, kWidestBeam));
+  addRoads(*this, rangeOf(0, kWidestBeam, false));
 
   const float halfWidth = (wanted.maxPhi - wanted.minPhi) / (2 * kTurn) + (wanted.minPhi > wanted.maxPhi ? 0.5F : 0);
   const float centre = wanted.minPhi / kTurn + halfWidth;
   for (const Recipe& recipe : kRecipes) {
-    const ProbeRange range = rangeOf(recipe.minPt, recipe.beamLengths);
+    // Tracks from outside the region must take their hits, or the last pass would make fakes of them.
+    const ProbeRange range = rangeOf(recipe.minPt, recipe.beamLengths, &recipe == &kRecipes.back());
     const float tip = std::min(recipe.maxTip + 3 * math::sqrt(beam.widthVariance), wanted.maxTip);
     passes.push_back({range.maxCurvature, tip, range.minZ, range.maxZ, centre > 0.5F ? centre - 1 : centre, halfWidth,
                       recipe.seedOdds, recipe.trackScore, static_cast<std::uint32_t>(recipe.minLayers),

@@ -16,6 +16,7 @@
 
 #include "Grid.h"
 #include "cpu/Table-inl.h"
+#include "hitstream/kernel/Compressor-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace hitstream::pixel::general::HWY_NAMESPACE {
@@ -76,12 +77,13 @@ struct Matches {
         0, [&](std::size_t i) { lanes[4][i] = misfit(Spot{lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]}); });
     const auto values = hn::Load(floats, lanes[4].data());
     const auto passed = hn::And(hn::FirstN(floats, run.size), hn::Lt(values, hn::Set(floats, kNoMatch)));
-    hn::StoreU(hn::Compress(values, passed), floats, &misfits[size]);
-    hn::StoreU(
-        hn::Compress(hn::Add(hn::Iota(numbers, 0), hn::Set(numbers, run.begin)), hn::RebindMask(numbers, passed)),
-        numbers, &places[size]);
-    hn::StoreU(hn::Set(numbers, run.owner), numbers, &owners[size]);
-    size += static_cast<std::uint32_t>(hn::CountTrue(floats, passed));
+    const hitstream::HWY_NAMESPACE::Compressor<hn::CappedTag<float, Width>> compress(passed);
+    const auto own = hn::BitCast(floats, hn::Add(hn::Iota(numbers, 0), hn::Set(numbers, run.begin)));
+    const std::uint32_t end = size;
+    hn::StoreU(compress(values), floats, &misfits[end]);
+    hn::StoreU(hn::BitCast(numbers, compress(own)), numbers, &places[end]);
+    hn::StoreU(hn::Set(numbers, run.owner), numbers, &owners[end]);
+    size = end + static_cast<std::uint32_t>(hn::CountTrue(floats, passed));
   }
 
   std::array<std::uint32_t, Capacity> owners{};

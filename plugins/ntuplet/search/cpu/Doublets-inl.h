@@ -12,7 +12,7 @@
 #include <array>
 #include <vector>
 
-#include "hitstream/kernel/Lanes-inl.h"
+#include "hitstream/kernel/Compressor-inl.h"
 #include "search/cpu/SortedOnHost.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,36 +22,6 @@ using namespace hitstream::HWY_NAMESPACE;
 
 using Vector = hn::Vec<Floats>;
 static_assert(kLanes <= SortedOnHost::kPadding);
-
-/// Moves the lanes that pass to the front of a vector.
-class Compressor {
- public:
-  // Highway's own, without AVX-512, builds its table anew in every call when compiled by GCC.
-#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4 || HWY_TARGET == HWY_SSSE3
-  HWY_INLINE explicit Compressor(hn::Mask<Floats> pass)
-      : order_(hn::SetTableIndices(Floats(), kOrders[bitsOf(Floats(), pass)].data())) {}
-  HWY_INLINE Vector operator()(Vector values) const { return hn::TableLookupLanes(values, order_); }
-
- private:
-  static constexpr auto kOrders = [] {
-    std::array<std::array<std::int32_t, kLanes>, 1U << kLanes> orders{};
-    for (unsigned bits = 0; bits < orders.size(); ++bits) {
-      for (unsigned lane = 0, kept = 0; lane < orders[bits].size(); ++lane) {
-        if ((bits >> lane & 1) != 0) orders[bits][kept++] = static_cast<std::int32_t>(lane);
-      }
-    }
-    return orders;
-  }();
-
-  decltype(hn::SetTableIndices(Floats(), kOrders[0].data())) order_;
-#else
-  HWY_INLINE explicit Compressor(hn::Mask<Floats> pass) : pass_(pass) {}
-  HWY_INLINE Vector operator()(Vector values) const { return hn::Compress(values, pass_); }
-
- private:
-  hn::Mask<Floats> pass_;
-#endif
-};
 
 /// The relative error that the bounds allow for.
 inline constexpr float kRounding = 1e-6F;
@@ -212,7 +182,7 @@ class Side {
       pass = hn::And(pass, hn::Abs(outwards(phis + place, middle.phi)) <= maxDeltaPhi);
       pass = hn::AndNot(hn::Abs(outwards(lengths + place, middle.length)) > hn::Set(d, pair.maxLengthDifference), pass);
 
-      const Compressor compress(pass);
+      const Compressor<> compress(pass);
       const hn::RebindToUnsigned<Floats> words;
       const Vector found = compress(hn::BitCast(d, hn::LoadU(words, tagsIn + place)));
       hn::StoreU(compress(dr), d, deltaROut + size);

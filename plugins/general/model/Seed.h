@@ -131,10 +131,11 @@ HS_INLINE Reach reachOf(const Middle& middle, const Link& link, const Surface& o
   lowest -= kBent * math::abs(lowest);
   highest += kBent * math::abs(highest);
 
-  const bool cuts = (pass.cutsClusters * (1 - middle.disc) > 0) & hasLength(middle.size);
+  // GCC vectorises no condition that joins these two.
+  const float uncut = hasLength(pass.cutsClusters * (1 - middle.disc) * middle.size) ? 0 : INFINITY;
   const float perDepth = roughPer(math::max(1e-3F, middle.depthInPixels));
-  const float steepest = cuts ? (middle.size - kClusterExcess + kShortBy) * perDepth : INFINITY;
-  const float flattest = cuts ? (middle.size - kClusterExcess - kLongBy) * perDepth : -INFINITY;
+  const float steepest = (middle.size - kClusterExcess + kShortBy) * perDepth + uncut;
+  const float flattest = (middle.size - kClusterExcess - kLongBy) * perDepth - uncut;
   lowest = math::max(lowest, -steepest);
   highest = math::min(highest, steepest);
   lowest = lowest > -flattest ? math::max(lowest, flattest) : lowest;

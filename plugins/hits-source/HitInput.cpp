@@ -80,6 +80,19 @@ std::shared_ptr<const HitColumns> HitInput::take(HitReader& reader, std::uint64_
   return std::make_shared<const HitColumns>(std::move(event), setup_.geometry);
 }
 
+void HitInput::noteLongNumbers(const HitTable& table, const HitTable::Passed& own, HitTable::Passed& all) {
+  if (own.exceedsSigned && !own.isReal && wrapped_.insert(own.name).second) {
+    logWarning(
+        "{}: {} has values from 2^63 up. Results hold signed integers, so these keep their bits but read as negative",
+        table.name(), own.name);
+  }
+  all.exceedsReal = all.exceedsReal || own.exceedsReal;
+  if ((all.isReal || own.isReal) && all.exceedsReal && own.fault.empty() && rounded_.insert(own.name).second) {
+    logWarning("{}: {} has real numbers, such as 0.0, so its whole numbers above 2^53 are rounded", table.name(),
+               own.name);
+  }
+}
+
 void HitInput::noteColumns(const HitTable& table) {
   std::map<std::string, HitTable::Passed> own;
   for (const HitTable::Passed& column : table.passed()) own.emplace(column.name, column);
@@ -93,18 +106,9 @@ void HitInput::noteColumns(const HitTable& table) {
   for (auto& [name, column] : *passed_) {
     if (!column.fault.empty()) continue;
     const auto found = own.find(name);
-    if (found != own.end() && found->second.exceedsSigned && !found->second.isReal && wrapped_.insert(name).second) {
-      logWarning(
-          "{}: {} has values from 2^63 up. Results hold signed integers, so these keep their bits but read as negative",
-          table.name(), name);
-    }
+    if (found != own.end()) noteLongNumbers(table, found->second, column);
     column.fault = found != own.end() ? found->second.fault : table.name() + " lacks it";
     const bool turnsReal = found != own.end() && found->second.isReal && !std::exchange(column.isReal, true);
-    column.exceedsReal = column.exceedsReal || (found != own.end() && found->second.exceedsReal);
-    if (column.isReal && column.exceedsReal && column.fault.empty() && rounded_.insert(name).second) {
-      logWarning("{}: {} has real numbers, such as 0.0, so its whole numbers above 2^53 are rounded", table.name(),
-                 name);
-    }
     if (!labelsAreFixed_ || (column.fault.empty() && !turnsReal)) continue;
     throw InputError(
         "{}: the column '{}' does not go on as in the first event, which decides for a pipe: {}. Give files, or "

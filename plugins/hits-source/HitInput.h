@@ -44,6 +44,8 @@ class HitInput {
   /// Notes what the rows of a table so far have shown of the columns that it passes on. Once labels() has been called,
   /// it throws InputError if they do not suit those.
   void noteColumns(const HitTable& table);
+  /// Warns once if a column, as it is in this table and in `all` so far, cannot be stored exactly.
+  void noteLongNumbers(const HitTable& table, const HitTable::Passed& own, HitTable::Passed& all);
   /// The columns that all those tables pass on.
   Layout labels();
   /// The most memory that so many hits take, in an event of their own.

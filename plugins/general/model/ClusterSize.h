@@ -18,7 +18,7 @@ inline constexpr float kNoLength = 1.F / 1024;
 HS_INLINE float clusterSize(float length, float width, float usualWidth) {
   const std::uint32_t excess =
       (width > usualWidth - 1 ? 1 : 0) + (width > usualWidth ? 1 : 0) + (width > usualWidth + 1 ? 1 : 0);
-  const std::uint32_t bits = math::bitCast<std::uint32_t>(math::max(kNoLength, length));
+  const auto bits = math::bitCast<std::uint32_t>(math::max(kNoLength, length));
   return math::bitCast<float>(bits | (usualWidth > 0 ? excess : 0));
 }
 

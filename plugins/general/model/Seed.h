@@ -177,6 +177,14 @@ HS_INLINE bool mayPair(const Pairing& middle, const Spot& outer, float maxTip, W
           ((excess > -kShortBy * chord) & (excess < kOuterLongBy * chord)));
 }
 
+/// `half` is half the size of the pair's curvature.
+HS_INLINE float oddsOfClusters(const Middle& middle, const Spot& outer, const Surface& outerLayer, float slope,
+                               float half, float outerR) {
+  return oddsOfLength(middle.size, middle.depthInPixels, middle.disc, slope) *
+         oddsOfLength(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope) *
+         oddsOfWidth(middle.size, half * middle.r) * oddsOfWidth(outer.size, half * outerR);
+}
+
 HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& inner, const Surface& outerLayer,
                       float linkOdds, const Pass& pass, const Beam& beam) {
   const float dx = outer.x - middle.x;
@@ -228,9 +236,7 @@ HS_INLINE Pair pairOf(const Middle& middle, const Spot& outer, const Surface& in
   // The hits of the other two layers are taken to be as dense as the middle one's. The better those odds, the wider
   // the window that can still give a seed.
   const float byOuter = 2 * spectrumAt(square(2 * half * perBend)) * perChord * middle.r * perRadii * perBend;
-  const float cluster = oddsOfLength(middle.size, middle.depthInPixels, middle.disc, slope) *
-                        oddsOfLength(outer.size, outerLayer.depthInPixels, outerLayer.disc, slope) *
-                        oddsOfWidth(middle.size, math::abs(sine)) * oddsOfWidth(outer.size, math::abs(half) * outerR);
+  const float cluster = oddsOfClusters(middle, outer, outerLayer, slope, math::abs(half), outerR);
   const float odds = (middle.bend != 0 ? math::min(40.F, byOuter) : 40.F) * densityAlong(beam, z0) * middle.r *
                      perChord * square(middle.room * outerR * centre * square(perRadius)) * cluster * linkOdds *
                      kPairSlack * roughPer(pass.seedOdds) * perZError;

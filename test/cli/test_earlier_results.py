@@ -12,7 +12,7 @@ import pytest
 
 from places import run
 from programs import HITSTREAM, SERIAL, TABLES, assert_refused, column, serial, succeed
-from ranged import files_in, start
+from ranged import files_in, start, wait_until
 
 OUTPUTS = ["--csv", "tables", "--histogram", "--output", "r.h5", "--overwrite"]
 SERIES = ["--eventsPerFile", 2]
@@ -82,12 +82,13 @@ def test_a_signal_that_comes_twice_at_once_is_one_and_a_later_one_kills(tmp_path
             while os.write(pipe, b"\n"):
                 pass
         os.close(pipe)
-        for pause in (0.02, 2):
-            job.send_signal(which)
+        # Stopped, it is as late to handle the second signal as when it waits for a disk.
+        for sent, pause in ((which, 0.05), (signal.SIGSTOP, 0.05), (which, 1.2), (signal.SIGCONT, 0.5)):
+            job.send_signal(sent)
             time.sleep(pause)
         assert job.poll() is None
-        job.send_signal(which)
-        assert job.wait(timeout=100) == -which
+        wait_until(lambda: job.send_signal(which) or job.poll() is not None)
+        assert job.returncode == -which
 
 
 def test_a_hangup_ends_a_job_as_a_termination_does(tmp_path, data):

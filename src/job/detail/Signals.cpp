@@ -1,38 +1,51 @@
 #include "hitstream/job/detail/Signals.h"
 
+#include <semaphore.h>
+
 #include <chrono>
 #include <csignal>
+#include <mutex>
+#include <thread>
 
 namespace hitstream::job {
 namespace {
 
 std::atomic<bool> stopRequested{false};
 std::atomic<int> caught{0};
+/// Counts the times that a signal has come to be ignored. Unlike C++'s semaphores, a handler may post it.
+sem_t ignored;
 
-/// One request may come twice: `timeout` signals its child and then its group, and so does a terminal that closes.
-bool isSecondRequest(int signal) {
-  using Clock = std::chrono::steady_clock;
-  static constinit std::atomic<Clock::time_point> interrupted{Clock::time_point::max()};
-  static constinit std::atomic<Clock::time_point> terminated{Clock::time_point::max()};
-  if (signal == SIGHUP) return false;
-  const Clock::time_point now = Clock::now();
-  Clock::time_point first = Clock::time_point::max();
-  return !(signal == SIGINT ? interrupted : terminated).compare_exchange_strong(first, now) &&
-         now - first > std::chrono::seconds(1);
-}
-
+/// One request may come twice: `timeout` signals its child and then its group. So the kernel is to drop the signal for
+/// a second. A handler could not tell how soon it came again, since it runs late if its thread waits for a disk.
 void requestStop(int signal) {
   caught = signal;
   stopRequested = true;
-  if (!isSecondRequest(signal)) return;
-  static_cast<void>(std::signal(signal, SIG_DFL));
-  static_cast<void>(std::raise(signal));
+  if (signal == SIGHUP) return;
+  static_cast<void>(std::signal(signal, SIG_IGN));
+  sem_post(&ignored);
+}
+
+[[noreturn]] void makeIgnoredSignalsDeadly() {
+  for (;;) {
+    if (sem_wait(&ignored) != 0) continue;
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    for (const int signal : {SIGINT, SIGTERM}) {
+      struct sigaction now{};
+      sigaction(signal, nullptr, &now);
+      if (now.sa_handler == SIG_IGN) static_cast<void>(std::signal(signal, SIG_DFL));
+    }
+  }
 }
 
 }  // namespace
 
 const std::atomic<bool>& catchStopSignals() {
   if (caught != 0) return stopRequested;
+  static std::once_flag started;
+  std::call_once(started, [] {
+    sem_init(&ignored, 0, 0);
+    std::thread(makeIgnoredSignalsDeadly).detach();
+  });
   struct sigaction action{};
   action.sa_handler = requestStop;
   action.sa_flags = SA_RESTART;

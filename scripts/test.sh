@@ -37,10 +37,15 @@ for preset in "${presets[@]}"; do check_preset "$preset"; done
 failed=()
 install_python_environment
 cd "$ROOT"
+logs=$(mktemp -d)
+trap 'rm -r "$logs"' EXIT
 for preset in "${presets[@]}"; do
   echo "== Building and testing $preset (at $SECONDS s)"
-  scripts/build.sh --preset "$preset" "${werror[@]}" "${no_install[@]}" &&
-    ctest --preset "$preset" --parallel "$(job_count)" --no-tests=error "$@" || failed+=("$preset")
+  if ! scripts/build.sh --preset "$preset" "${werror[@]}" "${no_install[@]}"; then
+    failed+=("build of $preset")
+  elif ! ctest --preset "$preset" --parallel "$(job_count)" --no-tests=error "$@" | tee "$logs/$preset"; then
+    failed+=("$preset")
+  fi
 done
 if $fuzz; then
   echo "== Fuzzing (at $SECONDS s)"
@@ -50,4 +55,7 @@ if $lint; then
   echo "== Linting (at $SECONDS s)"
   scripts/lint.sh --build "$(build_directory "${presets[0]}")" "${no_install[@]}" || failed+=(lint)
 fi
-((${#failed[@]} == 0)) || fail "these failed: ${failed[*]}"
+((${#failed[@]} > 0)) || exit 0
+# The end of a long log is to name the tests that failed, and why.
+(cd "$logs" && grep -arE '^(FAILED|ERROR|E  ) |: FAILED:|\*\*\*(Failed|Timeout|Exception)' | cut -c 1-250 | tail -n 40) || true
+fail "these failed: ${failed[*]}"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hitstream.job import Recipe
 from hitstream.running import Run
+from hitstream.sessions import Recipe
 
 # By name: the columns, their units, and the number of rows.
 Tables = dict[str, tuple[dict[str, Any], dict[str, str], int]]

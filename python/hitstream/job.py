@@ -3,40 +3,27 @@
 import copy
 import operator
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from numpy.typing import DTypeLike
 
-from hitstream import _native
-from hitstream.errors import Error, InputError, UnorderedError
-from hitstream.functions import Description, Function, Kind
+from hitstream.errors import InputError, UnorderedError
+from hitstream.functions import Function, Kind
 from hitstream.inputs import Arrays, arrays_of, paths_of
 from hitstream.parquet import is_parquet, read_parquet
 from hitstream.reporting.frames import is_beam_of_page
 from hitstream.reporting.tables import module_of
 from hitstream.result import Result, ResultHits, StrPath
 from hitstream.running import Progress, ProgressLine, Run, draining_at_signals, forward_messages, log, progress_of
+from hitstream.sessions import KeptSession, Recipe
 from hitstream.values import as_toml, flags_of
 
 AnyFunction = TypeVar("AnyFunction", bound=Callable[..., Any])
 MOST_EVENTS = 2**63 - 1
-
-
-class Recipe(NamedTuple):
-    """All that a session is made of. The job keeps its session while this stays the same."""
-
-    arguments: tuple[str, ...]
-    from_arrays: bool
-    keep: str
-    quality: str
-    on_device: bool
-    functions: tuple[Description, ...]
-    job_files: tuple[bytes, ...]
 
 
 def _listed(given: Any) -> list[Any]:
@@ -104,14 +91,8 @@ class Job:
         self._keep = _listed(keep)
         self._quality = tracks or ""
         self._functions: dict[str, Function] = {}
-        self._forget()
+        self._session = KeptSession()
         self.set(set or {})
-
-    def _forget(self) -> None:
-        self._session: _native.Session | None = None
-        self._recipe: Recipe | None = None
-        self._process = os.getpid()
-        self._busy = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         names = ("_flags", "_other_flags", "_settings", "_keep", "_quality", "_functions")
@@ -119,7 +100,7 @@ class Job:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._forget()
+        self._session = KeptSession()
 
     def __repr__(self) -> str:
         return f"<Job {' '.join([*self._arguments(), *self._functions])}>"
@@ -132,7 +113,7 @@ class Job:
 
     def close(self) -> None:
         """Frees its threads and memory. A later run starts anew."""
-        self._session = self._recipe = None
+        self._session.close()
 
     def set(self, parameters: Mapping[str, Any]) -> None:
         """Changes parameters, as in {"vertices.minPt": 1.0}. None takes one back."""
@@ -287,36 +268,28 @@ class Job:
         return [*self._keep, *(label for label, function in self._functions.items() if function.kind == Kind.PRODUCER)]
 
     def _start(self, flags: list[str], run: Run, on_device: bool) -> Result:
-        if self._process != os.getpid():
-            self._forget()
         functions = tuple(function.description() for function in run.functions.values())
         arguments = (*self._arguments(), *flags)
         if any("\0" in word for word in arguments):
             raise InputError("a name or a value holds a null character")
         keep, from_arrays = ",".join(self._tables()), run.arrays is not None
         recipe = Recipe(arguments, from_arrays, keep, self._quality, on_device, functions, _job_files(arguments))
-        if not self._busy.acquire(blocking=False):
-            raise Error("the job is running already; variant() gives another")
         try:
-            if recipe != self._recipe or self._session is None:
-                self.close()
-                self._session, self._recipe = _native.Session(recipe), recipe
-            return _run_sorted(self._session, run)
+            return _run_sorted(self._session, recipe, run)
         finally:
-            self._busy.release()
             if isinstance(run.progress, ProgressLine):
                 run.progress.erase()
             forward_messages()
 
 
-def _run_sorted(session: _native.Session, run: Run) -> Result:
+def _run_sorted(session: KeptSession, recipe: Recipe, run: Run) -> Result:
     try:
-        tables, record, summary, refused = session.run(run)
+        tables, record, summary, refused = session.run(recipe, run)
     except UnorderedError:
         if run.arrays is None or run.arrays.on_gpu or run.arrays.origins is not None:
             raise
         run.arrays = run.arrays.sorted_by_event()
-        return _run_sorted(session, run)
+        return _run_sorted(session, recipe, run)
     if refused:
         log.warning(
             "%d events were refused for being beyond a limit: they have status 1, and the log says why", refused

@@ -192,6 +192,40 @@ print(os.wait()[1], next(chunks).tracks.rows == tracks)
     assert python("-c", script, timeout=120) == "0 True\n"
 
 
+def test_no_thread_of_a_job_is_alive_at_a_fork_or_else_the_child_is_refused():
+    script = """
+import os, hitstream as hs
+
+def threads():
+    return len(os.listdir("/proc/self/task"))
+
+def run_in_child():
+    if os.fork() == 0:
+        try:
+            print(hs.Job().run(max_events=1).events.rows, flush=True)
+        except hs.Error as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+
+job = hs.Job(threads=2)
+run_in_child()
+before = threads()
+try:
+    job.run(max_events=10**6, progress=lambda *_: 1 / 0)
+except ZeroDivisionError:
+    assert threads() > before
+    run_in_child()
+assert threads() == before
+for _ in job.iterate(chunk=1, max_events=10**6):
+    run_in_child()
+    break
+run_in_child()
+"""
+    printed = python("-c", script, timeout=120).splitlines()
+    assert [line.partition(",")[0] for line in printed] == ["1", "1", "this process was forked while a job ran", "1"]
+
+
 def test_generate_and_scan(tmp_path):
     data = hs.generate(tmp_path / "muons", events=2, gun=True, particles=30, pt=(2, 5), eta=(-1, 1), no_expected=True)
     found = hs.scan(hs.Job("general", data=data), {"tracks.minEta": [-3, 0]})

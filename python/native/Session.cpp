@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "hitstream/base/AllowedCores.h"
 #include "hitstream/cli/Options.h"
 #include "hitstream/job/detail/ExitStatus.h"
 
@@ -21,14 +20,12 @@ Options optionsOf(const Session::Recipe& recipe) {
   return *options;
 }
 
-unsigned threadsOf(const job::Description& job) { return job.threads == 0U ? allowedCores() : job.threads.value_or(1); }
-
 /// Twice the events in flight, so that joining them holds none back.
 std::uint64_t windowOf(const job::Description& job) {
   constexpr unsigned kLargestAutomaticBatch = 32;
   constexpr unsigned kSpare = 8;
   const unsigned batch = job.eventsPerLaunch.value_or(1);
-  return std::uint64_t{2} * std::max(threadsOf(job), job.streams.value_or(0)) *
+  return std::uint64_t{2} * std::max(job.threadCount(), job.streams.value_or(0)) *
              (batch == kAutomaticBatches ? kLargestAutomaticBatch : batch) +
          kSpare;
 }
@@ -49,7 +46,7 @@ Session::Session(const Recipe& recipe) : onDevice_(recipe.onDevice), functions_{
   if (recipe.fromArrays) readFromArrays(job_, feed_);
 
   harvest_.window = windowOf(options.job);
-  harvest_.threads = threadsOf(options.job);
+  harvest_.threads = options.job.threadCount();
   harvest_.deliver = [this](std::vector<JoinedTable> tables) {
     if (request_->deliver(std::move(tables))) stop_ = true;
   };

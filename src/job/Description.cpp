@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "hitstream/base/AllowedCores.h"
 #include "hitstream/base/Files.h"
 #include "hitstream/framework/EventProcessor.h"
 #include "hitstream/framework/Registry.h"
@@ -273,6 +274,10 @@ Description Description::spelledOut() const {
   }
   whole.overlay(*this);
   return whole;
+}
+
+unsigned Description::threadCount() const {
+  return threads == 0U ? std::min(allowedCores(), unsigned{kMaxThreads}) : threads.value_or(1);
 }
 
 std::string Description::dataDirectory() const {

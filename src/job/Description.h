@@ -97,6 +97,8 @@ struct Description {
   /// The same job with the edits of default.toml in front, if it starts from that.
   Description spelledOut() const;
   std::string dataDirectory() const;
+  /// How many threads the job runs on here.
+  unsigned threadCount() const;
   /// Null if it has no paths. Throws InputError.
   std::shared_ptr<const Menu> menu() const;
 };

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <mutex>
 
-#include "hitstream/base/AllowedCores.h"
 #include "hitstream/base/FileStamp.h"
 #include "hitstream/base/Log.h"
 #include "hitstream/io/OutputFile.h"
@@ -87,10 +86,7 @@ struct Job::State {
     std::map<std::pair<std::uint64_t, std::uint64_t>, Table> byEvent;
   };
 
-  unsigned threads() const {
-    const unsigned asked = description.threads.value_or(1);
-    return asked != 0 ? asked : std::min(allowedCores(), unsigned{kMaxThreads});
-  }
+  unsigned threads() const { return description.threadCount(); }
   unsigned streams() const { return description.streams.value_or(0) != 0 ? *description.streams : threads(); }
   void resetSummary() { summary = {.threads = threads(), .eventsPerLaunch = description.eventsPerLaunch.value_or(1)}; }
 

@@ -103,7 +103,8 @@ bool TextLines::next() {
   before_ = place_;
   place_ = {place_.offset + size + (isLast ? 0 : 1), place_.number + 1, buffer_[place_.offset + size]};
   if (!isLast && !isEnded()) {
-    failAt(number(), "a zero byte, so this is not text; save a workbook as CSV, and UTF-16 with its byte-order mark");
+    failAt(number(),
+           "a zero byte, so this is not text; give a workbook or HDF5 as CSV, and UTF-16 with its byte-order mark");
   }
   // Joined files have byte-order marks inside them, and DOS ends a file with a mark of its own.
   constexpr std::string_view kMark = "\ufeff";

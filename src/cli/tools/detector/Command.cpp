@@ -49,7 +49,7 @@ std::string pageOf(const Survey& survey, const std::string& unitName, double uni
   page += beam
               ? fmt::format("# Along z the beam is measured, from {} tracks. Its width and its x and y are defaults.\n",
                             beam->tracks)
-              : "# Defaults: the hits show too few collisions to measure the beam.\n";
+              : "# Defaults: the hits show too few collisions on the z axis to measure the beam.\n";
   page += fmt::format("beam = {{ position = [0, 0, {:.3g}], width = {:g}, length = {:.3g} }}\n\n",
                       beam ? beam->centre / unit : 0, kBeamWidth / unit, (beam ? beam->length : kBeamLength) / unit);
   page += "# Defaults, for pixels of 50 micrometres. The material is in radiation lengths. A layer may give its own.\n";

@@ -67,6 +67,10 @@ class Follower {
     }
   }
 
+  HWY_INLINE void takeFilters() {
+    before_.gather(count_, [&](std::uint32_t row) -> auto& { return filters_[rows_[row]]; });
+  }
+
   /// Makes filters from the first three hits, and leaves their odds in the scores.
   HWY_NOINLINE void begin() {
     const Grid grid = k_.grid;
@@ -101,10 +105,8 @@ class Follower {
     for (const std::uint32_t t : live_) tracks_[t].score = roughLog(tracks_[t].score * trails_[t].misses);
     for (std::uint32_t i = 3; count_ != 0; ++i) {
       choose([&](std::uint32_t t) { return i < tracks_[t].size; });
-      eachRow([&](std::uint32_t row, std::uint32_t t) {
-        before_.set(row, filters_[t]);
-        points_[0].set(row, grid.pointAt(tracks_[t].places[i]));
-      });
+      takeFilters();
+      eachRow([&](std::uint32_t row, std::uint32_t t) { points_[0].set(row, grid.pointAt(tracks_[t].places[i])); });
       meet(count_);
       eachRow([&](std::uint32_t row, std::uint32_t t) {
         tracks_[t].score += roughLog(matches_[row].odds);
@@ -113,9 +115,13 @@ class Follower {
     }
   }
 
-  HWY_INLINE void setLayer(std::uint32_t row, std::uint32_t layer) {
-    surfaces_.set(row, k_.grid.plan.surfaces[layer]);
-    sheets_.set(row, k_.grid.sheets[layer]);
+  /// layerOf(t) is that of a track.
+  template <class LayerOf>
+  HWY_INLINE void takeLayers(LayerOf layerOf) {
+    std::array<std::uint32_t, kRows> layers;
+    eachRow([&](std::uint32_t row, std::uint32_t t) { layers[row] = layerOf(t); });
+    surfaces_.gather(count_, [&](std::uint32_t row) -> auto& { return k_.grid.plan.surfaces[layers[row]]; });
+    sheets_.gather(count_, [&](std::uint32_t row) -> auto& { return k_.grid.sheets[layers[row]]; });
   }
 
   HWY_INLINE void setAim(std::size_t row, const Aim& aim, bool open) {
@@ -163,10 +169,8 @@ class Follower {
     for (;;) {
       choose([&](std::uint32_t t) { return FollowSeeds::goesOn(trails_[t].*leg, tracks_[t]); });
       if (count_ == 0) return;
-      eachRow([&](std::uint32_t row, std::uint32_t t) {
-        before_.set(row, filters_[t]);
-        setLayer(row, plan.roads[(trails_[t].*leg).next]);
-      });
+      takeFilters();
+      takeLayers([&](std::uint32_t t) { return plan.roads[(trails_[t].*leg).next]; });
       forRows(count_, [&](std::size_t row, std::size_t /*lane*/) {
         const Filter filter = before_[row];
         const Surface surface = surfaces_[row];
@@ -199,7 +203,7 @@ class Follower {
   HWY_NOINLINE void arrive() {
     const Beam beam = k_.grid.plan.beam;
     choose([](std::uint32_t) { return true; });
-    eachRow([&](std::uint32_t row, std::uint32_t t) { before_.set(row, filters_[t]); });
+    takeFilters();
     forRows(count_, [&](std::size_t row, std::size_t /*lane*/) { arrivals_.set(row, arrivalOf(before_[row], beam)); });
     eachRow([&](std::uint32_t row, std::uint32_t /*t*/) { densities_.set(row, k_.densityAt(arrivals_[row])); });
     forRows(count_, [&](std::size_t row, std::size_t /*lane*/) {
@@ -221,8 +225,8 @@ class Follower {
       eachRow([&](std::uint32_t row, std::uint32_t t) {
         points_[0].set(row, grid.pointAt(tracks_[t].places[i]));
         stretches_.set(row, k_.stretchAt(tracks_[t], i, layers[t], filters_[t]));
-        setLayer(row, grid.traits[tracks_[t].places[i]].layer());
       });
+      takeLayers([&](std::uint32_t t) { return grid.traits[tracks_[t].places[i]].layer(); });
       forRows(count_, [&](std::size_t row, std::size_t /*lane*/) {
         const Overlook look = overlookOf(points_[0][row], stretches_[row], surfaces_[row]);
         beside_.set(row, look.filter);

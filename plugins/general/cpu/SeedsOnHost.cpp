@@ -66,6 +66,10 @@ class Seeder {
       keepScalar();
     }
     forRows(middleCount_, [&](std::size_t i, std::size_t /*lane*/) { middles_.set(i, middleOf(points_[i])); });
+    for (std::uint32_t i = 0; i < middleCount_; ++i) {
+      wholeMiddles_[i] = middles_[i];
+      keepScalar();
+    }
   }
 
   HWY_NOINLINE void findPairs(const Link link) {
@@ -96,11 +100,8 @@ class Seeder {
   HWY_NOINLINE void findInnerHits(const Link link) {
     const std::uint32_t size = std::exchange(found_.size, 0);
     const Spot* const spots = k_.grid.spots.data();
-    for (std::uint32_t i = 0; i < size; ++i) {
-      pairMiddles_.set(i, middles_[found_.owners[i]]);
-      pairOuters_.set(i, spots[found_.places[i]]);
-      keepScalar();
-    }
+    pairMiddles_.gather(size, [&](std::uint32_t i) -> auto& { return wholeMiddles_[found_.owners[i]]; });
+    pairOuters_.gather(size, [&](std::uint32_t i) -> auto& { return spots[found_.places[i]]; });
     const EachLane inner(k_.grid.plan.surfaces[link.inner]);
     const EachLane outer(k_.grid.plan.surfaces[link.outer]);
     const Sheet sheet = k_.grid.sheets[link.inner];
@@ -169,6 +170,7 @@ class Seeder {
   std::uint32_t middleCount_ = 0;
   Table<Point, kMiddles> points_;
   Table<Middle, kMiddles> middles_;
+  std::array<Middle, kMiddles> wholeMiddles_{};
   Table<Reach, kMiddles> reaches_;
   Table<Patch, kMiddles, std::int32_t> outerPatches_;
   Runs<kLanes> outerRuns_;

@@ -142,7 +142,8 @@ class Follower {
     };
     for (const Run run : runs_) {
       const Gate gate = gates_[run.owner];
-      passed_.take(run, k_.grid.spots.data(), [&](const Spot& spot) { return gate.holds(spot) ? 0 : kNoMatch; });
+      const FewSpots spots(k_.grid.spots.data() + run.begin);
+      passed_.take(run, [&](std::size_t lane) { return gate.holds(spots[lane]) ? 0 : kNoMatch; });
       if (passed_.size >= kRows - kFewLanes) keep();
     }
     keep();

@@ -37,12 +37,14 @@ class Runs {
  public:
   void clear() { size_ = 0; }
 
-  HWY_INLINE void add(const Grid& grid, const Sheet sheet, const Patch patch, std::uint32_t owner) {
+  /// `hits` is a Grid, or UnusedHits.
+  template <class Hits>
+  HWY_INLINE void add(const Hits& hits, const Sheet sheet, const Patch patch, std::uint32_t owner) {
     const std::size_t most = size_ + std::max(0, patch.rows) * (kMostInRow / Width + 1);
     if (most > runs_.size()) runs_.resize(2 * most);
     Run* next = runs_.data() + size_;
     for (std::int32_t row = 0; row < patch.rows; ++row) {
-      Range range = grid.rangeOf(sheet, patch, row);
+      Range range = hits.rangeOf(sheet, patch, row);
       for (; range.end - range.begin > Width; range.begin += Width) *next++ = {owner, range.begin, Width};
       *next = {owner, range.begin, range.end - range.begin};
       next += range.end != range.begin ? 1 : 0;
@@ -58,24 +60,36 @@ class Runs {
   std::size_t size_ = 0;
 };
 
+/// The kFewLanes spots from a place on, as columns.
+class FewSpots {
+ public:
+  HWY_INLINE explicit FewSpots(const Spot* first) {
+    const hn::CappedTag<float, kFewLanes> floats;
+    auto x = hn::Zero(floats), y = x, z = x, size = x;
+    hn::LoadInterleaved4(floats, &first->x, x, y, z, size);
+    hn::Store(x, floats, x_.data());
+    hn::Store(y, floats, y_.data());
+    hn::Store(z, floats, z_.data());
+    hn::Store(size, floats, size_.data());
+  }
+
+  HWY_INLINE Spot operator[](std::size_t lane) const { return {x_[lane], y_[lane], z_[lane], size_[lane]}; }
+
+ private:
+  alignas(16) std::array<float, kFewLanes> x_{}, y_{}, z_{}, size_{};
+};
+
 /// The hits of runs that have passed a test. The caller empties it while it still has room for Width.
 template <std::uint32_t Width, std::uint32_t Capacity>
 struct Matches {
-  /// misfit(spot) is kNoMatch for a hit that fails.
+  /// misfit(lane) is kNoMatch for a hit that fails.
   template <class Misfit>
-  HWY_INLINE void take(const Run& run, const Spot* spots, Misfit misfit) {
+  HWY_INLINE void take(const Run& run, Misfit misfit) {
     const hn::CappedTag<float, Width> floats;
     const hn::RebindToUnsigned<decltype(floats)> numbers;
-    HWY_ALIGN std::array<std::array<float, Width>, 5> lanes;
-    auto x = hn::Zero(floats), y = x, z = x, length = x;
-    hn::LoadInterleaved4(floats, &spots[run.begin].x, x, y, z, length);
-    hn::Store(x, floats, lanes[0].data());
-    hn::Store(y, floats, lanes[1].data());
-    hn::Store(z, floats, lanes[2].data());
-    hn::Store(length, floats, lanes[3].data());
-    forLanes<Width>(
-        0, [&](std::size_t i) { lanes[4][i] = misfit(Spot{lanes[0][i], lanes[1][i], lanes[2][i], lanes[3][i]}); });
-    const auto values = hn::Load(floats, lanes[4].data());
+    HWY_ALIGN std::array<float, Width> lanes;
+    forLanes<Width>(0, [&](std::size_t lane) { lanes[lane] = misfit(lane); });
+    const auto values = hn::Load(floats, lanes.data());
     const auto passed = hn::And(hn::FirstN(floats, run.size), hn::Lt(values, hn::Set(floats, kNoMatch)));
     const hitstream::HWY_NAMESPACE::Compressor<hn::CappedTag<float, Width>> compress(passed);
     const auto own = hn::BitCast(floats, hn::Add(hn::Iota(numbers, 0), hn::Set(numbers, run.begin)));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "FindSeeds.h"
+#include "cpu/UnusedHits.h"
 #include "hitstream/kernel/Scratch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -24,6 +25,7 @@ class Seeder {
  public:
   HWY_NOINLINE void run(const FindSeeds& kernel) {
     k_ = kernel;
+    unused_ = storage_.fill(k_.grid, kLanes);
     sortByZone();
     for (std::uint32_t zone = 0; zone < k_.grid.plan.zones.size(); ++zone) {
       for (std::uint32_t first = zoneStart_[zone]; first < zoneStart_[zone + 1]; first += kMiddles) {
@@ -46,15 +48,8 @@ class Seeder {
     for (std::uint32_t zone = 0; zone < grid.plan.zones.size(); ++zone) {
       zoneStart_[zone + 2] = zoneStart_[zone + 1] + grid.unused[zone];
     }
-    // A taken hit is written to the spare last place.
-    const std::uint32_t spare = zoneStart_.back();
-    places_.resize(spare + 1);
-    for (std::uint32_t place = 0, size = grid.size(); place < size; ++place) {
-      const bool unused = grid.spots[place].size >= 0;
-      std::uint32_t& next = zoneStart_[grid.traits[place].zone() + 1];
-      places_[unused ? next : spare] = place;
-      next += unused ? 1 : 0;
-    }
+    places_.resize(unused_.places.size());
+    for (const std::uint32_t place : unused_.places) places_[zoneStart_[grid.traits[place].zone() + 1]++] = place;
   }
 
   void takeMiddles(std::uint32_t first, std::uint32_t size) {
@@ -81,17 +76,18 @@ class Seeder {
       reaches_.set(i, reach);
       outerPatches_.set(i, patchOf(reach.window, outer[lane], sheet));
     });
+    const UnusedHits hits = unused_;
     outerRuns_.clear();
     for (std::uint32_t i = 0; i < middleCount_; ++i) {
       k_.grid.shortcuts[0].narrowedWindows += reaches_[i].share < 1 ? 1 : 0;
-      outerRuns_.add(k_.grid, sheet, outerPatches_[i], i);
+      outerRuns_.add(hits, sheet, outerPatches_[i], i);
     }
-    const Spot* const spots = k_.grid.spots.data();
     found_.size = 0;
     for (const Run run : outerRuns_) {
       const Pairing pairing = reaches_[run.owner].pairing;
-      found_.take(run, spots,
-                  [&](const Spot& spot) { return mayPair(pairing, spot, pass.maxTip, pass.widest) ? 0 : kNoMatch; });
+      found_.take(run, [&](std::size_t lane) {
+        return mayPair(pairing, hits[run.begin + lane], pass.maxTip, pass.widest) ? 0 : kNoMatch;
+      });
       if (found_.size >= kPairs - kLanes) findInnerHits(link);
     }
     findInnerHits(link);
@@ -100,6 +96,8 @@ class Seeder {
   HWY_NOINLINE void findInnerHits(const Link link) {
     const std::uint32_t size = std::exchange(found_.size, 0);
     const Spot* const spots = k_.grid.spots.data();
+    const UnusedHits hits = unused_;
+    for (std::uint32_t i = 0; i < size; ++i) found_.places[i] = hits.places[found_.places[i]];
     pairMiddles_.gather(size, [&](std::uint32_t i) -> auto& { return wholeMiddles_[found_.owners[i]]; });
     pairOuters_.gather(size, [&](std::uint32_t i) -> auto& { return spots[found_.places[i]]; });
     const EachLane inner(k_.grid.plan.surfaces[link.inner]);
@@ -121,21 +119,21 @@ class Seeder {
       possible[count] = i;
       count += innerPatches_[i].rows > 0 ? 1 : 0;
     }
-    const Grid grid = k_.grid;
-    for (const std::uint32_t i : std::span(possible.data(), count)) innerRuns_.add(grid, sheet, innerPatches_[i], i);
+    for (const std::uint32_t i : std::span(possible.data(), count)) innerRuns_.add(hits, sheet, innerPatches_[i], i);
 
     std::array<FindSeeds::Choice, kPairs> choices;
     const auto choose = [&] {
       for (std::uint32_t i = 0; i < matches_.size; ++i) {
-        k_.consider(choices[matches_.owners[i]], matches_.misfits[i], matches_.places[i]);
+        k_.consider(choices[matches_.owners[i]], matches_.misfits[i], hits.places[matches_.places[i]]);
       }
       matches_.size = 0;
     };
     for (const Run run : innerRuns_) {
       const Middle middle = pairMiddles_[run.owner];
       const Expectation expectation = expectations_[run.owner];
-      matches_.take(run, spots,
-                    [&](const Spot& spot) { return misfitOf(middle.x, middle.y, middle.z, expectation, spot); });
+      matches_.take(run, [&](std::size_t lane) {
+        return misfitOf(middle.x, middle.y, middle.z, expectation, hits[run.begin + lane]);
+      });
       if (matches_.size >= kPairs - kLanes) choose();
     }
     choose();
@@ -162,6 +160,8 @@ class Seeder {
   }
 
   FindSeeds k_{};
+  UnusedHits::Storage storage_;
+  UnusedHits unused_{};
   /// The unused hits, zone by zone.
   std::vector<std::uint32_t> places_;
   std::vector<std::uint32_t> zoneStart_;

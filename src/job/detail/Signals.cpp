@@ -25,15 +25,19 @@ void requestStop(int signal) {
   sem_post(&ignored);
 }
 
+bool isIgnored(int signal) {
+  struct sigaction now{};
+  return sigaction(signal, nullptr, &now) == 0 && now.sa_handler == SIG_IGN;
+}
+
 [[noreturn]] void makeIgnoredSignalsDeadly() {
   for (;;) {
     if (sem_wait(&ignored) != 0) continue;
+    const bool interrupted = isIgnored(SIGINT);
+    const bool terminated = isIgnored(SIGTERM);
     std::this_thread::sleep_for(std::chrono::seconds(1));
-    for (const int signal : {SIGINT, SIGTERM}) {
-      struct sigaction now{};
-      sigaction(signal, nullptr, &now);
-      if (now.sa_handler == SIG_IGN) static_cast<void>(std::signal(signal, SIG_DFL));
-    }
+    if (interrupted) static_cast<void>(std::signal(SIGINT, SIG_DFL));
+    if (terminated) static_cast<void>(std::signal(SIGTERM, SIG_DFL));
   }
 }
 
@@ -51,8 +55,7 @@ const std::atomic<bool>& catchStopSignals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  struct sigaction before{};
-  if (sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  if (!isIgnored(SIGHUP)) sigaction(SIGHUP, &action, nullptr);
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   return stopRequested;
 }

@@ -57,5 +57,7 @@ if $lint; then
 fi
 ((${#failed[@]} > 0)) || exit 0
 # The end of a long log is to name the tests that failed, and why.
-(cd "$logs" && grep -arE '^(FAILED|ERROR|E  ) |: FAILED:|\*\*\*(Failed|Timeout|Exception)' | cut -c 1-250 | tail -n 40) || true
+cd "$logs"
+grep -arE '^E   |: FAILED:' | cut -c 1-250 | tail -n 30 || true
+grep -arE '^(FAILED|ERROR) |\*\*\*(Failed|Timeout|Exception)' | cut -c 1-250 || true
 fail "these failed: ${failed[*]}"

@@ -130,6 +130,8 @@ def test_other_threads_run_meanwhile_and_ctrl_c_drains_and_raises(four):
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell has its background jobs ignore it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         job.run(max_events=10**6, progress=lambda done, total: seen.append(done))

@@ -75,7 +75,11 @@ def test_writers_come_and_go_and_damage_ends_only_its_own_stream(tmp_path, follo
     job.stop()
 
     assert (last["selected"], last["paths"], last["errors"]["refused"]) == (7, dict(All=7, Even=3), 0)
-    assert 0 < first["latencySeconds"]["median"] <= first["latencySeconds"]["maximum"] <= first["seconds"]
+    # A line may count an event, and the next one have its latency.
+    statuses = (json.loads(line) for line in job.printed.splitlines() if line.startswith("{"))
+    timed = next(status for status in statuses if status["latencySeconds"]["maximum"] > 0)
+    assert timed["events"] <= 2
+    assert 0 < timed["latencySeconds"]["median"] <= timed["latencySeconds"]["maximum"] <= timed["seconds"]
     assert 0 < first["rate"] <= 2 / 0.01
     assert first["memory"]["residentBytes"] > first["memory"]["cpu"]["peakBytes"] > 0
     assert "fifo: after event 3, a writer's stream is damaged" in job.printed

@@ -40,6 +40,7 @@ class KeptSession:
         self._session: _native.Session | None = None
         self._recipe: Recipe | None = None
         self._busy = threading.Lock()
+        self._all.add(self)
 
     def close(self) -> None:
         self._session = self._recipe = None
@@ -50,7 +51,6 @@ class KeptSession:
         if not self._busy.acquire(blocking=False):
             raise Error("the job is running already; variant() gives another")
         try:
-            self._all.add(self)
             if recipe != self._recipe or self._session is None:
                 self.close()
                 self._session, self._recipe = _native.Session(recipe), recipe

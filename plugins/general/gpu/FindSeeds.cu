@@ -67,7 +67,7 @@ class Seeder {
     while (!openings_.full()) {
       if (!anyLane(links_.begin < links_.end)) {
         place_ += eventThreads();
-        if (place_ - lane() >= grid.size()) return false;
+        if (!anyLane(place_ < grid.size())) return false;
         if (place_ < grid.size() && grid.spots[place_].size >= 0) links_ = k_.linksOf(grid.traits[place_].zone());
       }
       openings_.push(links_.begin < links_.end, {place_, links_.begin});
@@ -157,8 +157,9 @@ class Seeder {
   WarpQueue<Couple> couples_;
   /// Here the inner hit is given by its number.
   WarpQueue<Seed> seeds_;
-  /// This lane's middle hit, and the links that it has yet to queue.
-  std::uint32_t place_ = eventThread() - eventThreads();
+  /// This lane's middle hit. Its neighbours go to other warps, so that all share the work of a jet.
+  std::uint32_t place_ = lane() * gridDim.x + blockIdx.x - eventThreads();
+  /// Those that it has yet to queue.
   Range links_{};
   std::uint32_t narrowed_ = 0;
 };

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 
 #include "hitstream/base/Files.h"
 #include "hitstream/device/Gpus.h"
@@ -162,12 +164,32 @@ TEST_CASE("The general job's results from faulty raw data have the bytes of one 
   checkGeneralFromRaw("cuda", GENERATE("5", "50", "200"));
 }
 
+/// 150 stiff tracks within 0.01 rad in the Phase-1 barrel: far fewer hits than a GPU has lanes, all in a few cells.
+void writeJet(const fs::path& path) {
+  std::mt19937 random(13);
+  std::uniform_real_distribution<double> spread(-0.005, 0.005);
+  std::ofstream file(path);
+  file << "layer,x,y,z\n";
+  for (unsigned track = 0; track < 150; ++track) {
+    const double phi = 1 + spread(random);
+    const double slope = 0.1 + spread(random);
+    const double turnPerCm = 0.05 * spread(random);
+    unsigned layer = 0;
+    for (const double r : {2.9, 6.8, 10.9, 16.0}) {
+      const double at = phi + turnPerCm * r;
+      file << fmt::format("{},{},{},{}\n", layer++, r * std::cos(at), r * std::sin(at), 1 + slope * r);
+    }
+  }
+}
+
 /// Bare points are expanded by a kernel, and the others arrive whole.
 void checkDetectorHits(const std::string& program) {
   const test::TemporaryDirectory folder;
   generate(folder / "made", "--detector odd --events 3 --pileup 5");
   runIn(folder / "raw", "serial", "--config general --maxEvents 2");
-  for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv"}) {
+  writeJet(folder / "jet.csv");
+  for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv",
+                                "--config general --hits ../jet.csv"}) {
     const std::string flags = job + " --keep hits --overwrite --histogram --set histograms.file=h.txt";
     runIn(folder / "alone", "serial", flags);
     runIn(folder / "parallel", program, flags + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");

@@ -60,6 +60,8 @@ struct Trail {
 struct FollowSeeds {
   static constexpr const char* kName = "FollowSeeds";
   static constexpr unsigned kThreads = FindSeeds::kThreads;
+  /// With more, it spills registers and is slower.
+  static constexpr unsigned kBlocksPerMultiprocessor = 16;
 
   Grid grid;
   DeadRegions dead;
@@ -67,7 +69,7 @@ struct FollowSeeds {
   std::uint32_t round;
   /// They are left as zeros.
   Span<atomic::Key64> bestSeeds;
-  /// See FindSeeds.
+  /// See OrderSeeds.
   List<std::uint32_t> seeds;
   List<Candidate> candidates;
   Room room;
@@ -168,16 +170,17 @@ struct FollowSeeds {
   }
 
   /// Where a hit lies across its layer.
-  HS_INLINE float levelOf(std::uint32_t place) const {
-    return grid.plan.surfaces[grid.traits[place].layer()].disc != 0 ? grid.spots[place].z : grid.traits[place].r;
+  HS_INLINE float levelOf(std::uint32_t place, bool disc) const {
+    return *(disc ? &grid.spots[place].z : &grid.traits[place].r);
   }
 
   /// Whether a hit is on another sensor than the track's i-th, and than those from `firstAdded` on.
   HS_INLINE bool overlaps(std::uint32_t place, const Candidate& track, std::uint32_t i,
                           std::uint32_t firstAdded) const {
-    const float level = levelOf(place);
-    bool apart = areApart(level, levelOf(track.places[i]));
-    for (std::uint32_t j = firstAdded; j < track.size; ++j) apart &= areApart(level, levelOf(track.places[j]));
+    const bool disc = grid.plan.surfaces[grid.traits[place].layer()].disc != 0;
+    const float level = levelOf(place, disc);
+    bool apart = areApart(level, levelOf(track.places[i], disc));
+    for (std::uint32_t j = firstAdded; j < track.size; ++j) apart &= areApart(level, levelOf(track.places[j], disc));
     return apart;
   }
 

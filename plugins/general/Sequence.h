@@ -4,6 +4,7 @@
 
 #include "FitTracks.h"
 #include "FollowSeeds.h"
+#include "OrderSeeds.h"
 #include "SortIntoGrid.h"
 #include "hitstream/device/detail/Recorder.h"
 
@@ -50,6 +51,7 @@ Found findTracks(Launcher& step, const Search& search) {
                   step.template zeroed<Shortcuts>(1)};
   const auto bestSeeds = step.template allocate<Key64>(most * kMostSeeds);
   const auto seedStore = step.template allocate<std::uint32_t>(most * kMostSeeds);
+  const auto ordered = step.template allocate<std::uint32_t>(most * kMostSeeds);
   const auto claims = step.template allocate<Key64>(most);
   const auto trackOfNumber = step.template allocate<std::uint32_t>(most);
   const auto store = step.template allocate<Candidate>(search.room.size);
@@ -61,9 +63,17 @@ Found findTracks(Launcher& step, const Search& search) {
     std::uint32_t* const counters = step.template zeroed<std::uint32_t>(2).data();
     const List<std::uint32_t> seeds{seedStore.data(), counters, seedStore.size()};
     const List<Candidate> candidates{store.data(), counters + 1, store.size()};
-    step.launch({160 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
-    step.launch({64 * search.scale},
-                FollowSeeds{grid, search.dead, pass, round, bestSeeds, seeds, candidates, search.room, claims});
+    step.launch({240 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
+    step.launch({}, OrderSeeds{grid, seeds, ordered});
+    step.launch({192 * search.scale}, FollowSeeds{grid,
+                                                  search.dead,
+                                                  pass,
+                                                  round,
+                                                  bestSeeds,
+                                                  {ordered.data(), counters, ordered.size()},
+                                                  candidates,
+                                                  search.room,
+                                                  claims});
     for (unsigned i = 0; i < kRounds; ++i, ++round) {
       using Phase = SettleClaims::Phase;
       for (const Phase phase : {Phase::ClaimAgain, Phase::Award}) {

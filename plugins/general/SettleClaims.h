@@ -49,9 +49,9 @@ struct SettleClaims {
   HS_INLINE void award(Candidate& track) const {
     const std::uint32_t size = track.size;
     const atomic::Key64 key = track.keyIn(round);
-    for (std::uint32_t i = 0; i < size; ++i) {
-      if (claims[track.places[i]] != key) return;
-    }
+    bool wins = true;
+    for (std::uint32_t i = 0; i < size; ++i) wins &= claims[track.places[i]] == key;
+    if (!wins) return;
     if (math::isFinite(track.zip)) grid.origins.add(grid.plan.beam, track.zip);
     if (size == TrackHits::kMaxPerTrack) atomic::add(grid.shortcuts[0].fullTracks, 1U);
     const std::uint32_t first = atomic::add(*accepted.places.counter(), size);

@@ -73,18 +73,23 @@ struct OneLane {
   static bool any(bool condition) { return condition; }
 
   template <class LevelAt>
-  Sighting search(const Filter& filter, const Area& area, const Gate& gate, bool again, std::uint32_t levels,
-                  LevelAt levelAt) const {
+  Searched search(const Filter& filter, const Area& area, const Gate& gate, Besides besides, LevelAt levelAt) const {
     Sighting best;
+    unsigned matches = 0;
     for (std::int32_t row = 0; row < area.patch.rows; ++row) {
-      const Range range = k->grid.rangeOf(area.sheet, area.patch, row, again);
+      const Range range = k->grid.rangeOf(area.sheet, area.patch, row, besides.again());
       for (std::uint32_t place = range.begin; place < range.end; ++place) {
-        bool allowed = gate.holds(k->grid.spots[place]);
-        for (std::uint32_t i = 0; i < levels; ++i) allowed &= areApart(k->levelOf(place), levelAt(i));
-        if (allowed) k->consider(best, matchOf(filter, k->grid.pointAt(place)), place);
+        const Point hit = k->grid.pointAt(place);
+        bool allowed = gate.holds(k->grid.spots[place]) && place != besides.place;
+        for (std::uint32_t i = 0; i < besides.levels; ++i)
+          allowed &= areApart(hit.disc != 0 ? hit.z : hit.r, levelAt(i));
+        if (!allowed) continue;
+        const Match match = matchOf(filter, hit);
+        k->consider(best, match, place);
+        matches += hit.size >= 0 && match.odds > 0 ? 1 : 0;
       }
     }
-    return best;
+    return {best, matches > 1};
   }
 
   const FollowSeeds* k;

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <utility>
 
 #include "FitTracks.h"
+#include "OrderSeeds.h"
 #include "SortIntoGrid.h"
 #include "hitstream/kernel/Team.h"
 
@@ -19,6 +21,11 @@ struct SummingTeam : HostTeam {
 void SortIntoGrid::onHost(const KernelContext& /*context*/) const {
   const SortIntoGrid self = *this;
   for (std::uint32_t layer = 0; layer < grid.plan.surfaces.size(); ++layer) self.sort(SummingTeam{}, layer);
+}
+
+/// A CPU finds them zone by zone.
+void OrderSeeds::onHost(const KernelContext& /*context*/) const {
+  std::copy(seeds.begin(), seeds.end(), ordered.begin());
 }
 
 void SettleClaims::onHost(const KernelContext& /*context*/) const {

@@ -4,9 +4,24 @@
 
 namespace hitstream::pixel::general {
 
+/// What a search leaves out: a track's own hit, and those on the sensors of `levels` hits.
+struct Besides {
+  std::uint32_t place = ~0U;
+  std::uint32_t levels = 0;
+
+  /// Whether the window has been searched before.
+  HS_INLINE bool again() const { return levels > 1; }
+};
+
+struct Searched {
+  Sighting best;
+  /// Whether more hits than that one match.
+  bool more;
+};
+
 /// Follows one seed, as a lane of a warp does. Every loop runs until no lane has work in it, by the vote of
 /// Warp::any(): lanes that left by themselves would not meet again. The whole warp makes every call.
-/// Warp::search(filter, area, gate, again, levels, levelAt) gives the best hit that is apart from each levelAt(i).
+/// Warp::search(filter, area, gate, besides, levelAt) gives the best hit that is apart from each levelAt(i).
 template <class Warp>
 class FollowOne {
  public:
@@ -83,7 +98,7 @@ class FollowOne {
         aim = aimAt(filter, surface, at);
         area = grid_.areaOf(layer, aim.window);
       }
-      const Sighting best = warp_.search(filter, area, aim.gate, false, 0, [](std::uint32_t) { return 0.F; });
+      const Sighting best = warp_.search(filter, area, aim.gate, {}, [](std::uint32_t) { return 0.F; }).best;
       const bool taken = goes && k_.takes(track, leg, surface, at, best);
       if (Warp::any(taken) && taken) filter = afterHit(filter, grid_.pointAt(best.place));
       if (goes && !taken && at.inside >= 0) filter = afterHole(filter, surface, at, filter.softness());
@@ -93,23 +108,25 @@ class FollowOne {
   HS_INLINE void addOverlaps(std::uint32_t layers, Candidate& track, const Filter& fitted) const {
     for (std::uint32_t i = 0; Warp::any(i < layers); ++i) {
       Overlook look{};
-      float level = 0;
       Area area{};
+      Besides besides;
+      bool disc = false;
       if (i < layers) {
-        const std::uint32_t layer = grid_.traits[track.places[i]].layer();
-        level = k_.levelOf(track.places[i]);
-        look = overlookOf(grid_.pointAt(track.places[i]), k_.stretchAt(track, i, layers, fitted),
-                          grid_.plan.surfaces[layer]);
+        besides = {track.places[i], 1};
+        const std::uint32_t layer = grid_.traits[besides.place].layer();
+        const Surface& surface = grid_.plan.surfaces[layer];
+        disc = surface.disc != 0;
+        look = overlookOf(grid_.pointAt(besides.place), k_.stretchAt(track, i, layers, fitted), surface);
         area = grid_.areaOf(layer, look.aim.window);
       }
-      const std::uint32_t firstAdded = track.size;
       const auto levelAt = [&](std::uint32_t j) {
-        return j == 0 ? level : k_.levelOf(track.places[firstAdded + j - 1]);
+        return k_.levelOf(j == 0 ? besides.place : track.places[track.size - j], disc);
       };
-      for (bool again = false; Warp::any(area.patch.rows > 0); again = true) {
-        const std::uint32_t levels = area.patch.rows > 0 ? 1 + track.size - firstAdded : 0;
-        const Sighting best = warp_.search(look.filter, area, look.aim.gate, again, levels, levelAt);
-        if (!FollowSeeds::takesOverlap(track, best)) area.patch.rows = 0;
+      while (Warp::any(area.patch.rows > 0)) {
+        const Searched found = warp_.search(look.filter, area, look.aim.gate, besides, levelAt);
+        const bool goes = FollowSeeds::takesOverlap(track, found.best) && found.more;
+        besides.levels = goes ? besides.levels + 1 : 0;
+        if (!goes) area.patch.rows = 0;
       }
     }
   }

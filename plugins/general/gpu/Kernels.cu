@@ -1,4 +1,5 @@
 #include "FitTracks.h"
+#include "OrderSeeds.h"
 #include "SortIntoGrid.h"
 #include "hitstream/kernel/Block.cuh"
 #include "hitstream/kernel/Entry.cuh"
@@ -36,6 +37,21 @@ HS_DEVICE void SortIntoGrid::onDevice(const KernelContext& /*context*/) const {
   sort(SummingTeam<kThreads>{}, blockIdx.x);
 }
 
+HS_DEVICE void OrderSeeds::onDevice(const KernelContext& /*context*/) const {
+  __shared__ std::uint32_t starts[Detector::kMaxLayers * kZones];
+  const SummingTeam<kThreads> team;
+  const auto forEachSeed = [&](auto use) {
+    const auto withZone = [&](std::uint32_t i) { return uint2{seeds[i], grid.traits[seeds[i] / kMostSeeds].zone()}; };
+    forEachLoaded<4, kThreads>(threadIdx.x, seeds.size(), withZone,
+                               [&](std::uint32_t, uint2 seed) { use(seed.x, seed.y); });
+    __syncthreads();
+  };
+  team.forEach(grid.plan.zones.size(), [&](std::uint32_t zone) { starts[zone] = 0; });
+  forEachSeed([&](std::uint32_t /*seed*/, std::uint32_t zone) { atomicAdd(&starts[zone], 1U); });
+  team.startsInPlace(starts, grid.plan.zones.size(), 0);
+  forEachSeed([&](std::uint32_t seed, std::uint32_t zone) { ordered[atomicAdd(&starts[zone], 1U)] = seed; });
+}
+
 HS_DEVICE void SettleClaims::onDevice(const KernelContext& /*context*/) const {
   forEachInEvent(candidates.size(), [&](std::uint32_t i) { settle(i); });
 }
@@ -49,6 +65,7 @@ HS_DEVICE void ListTracks::onDevice(const KernelContext& /*context*/) const { li
 }  // namespace hitstream::pixel::general
 
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SortIntoGrid)
+HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::OrderSeeds)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::SettleClaims)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::FitTracks)
 HITSTREAM_DEVICE_KERNEL(hitstream::pixel::general::ListTracks)

@@ -68,7 +68,11 @@ class Seeder {
       if (!anyLane(links_.begin < links_.end)) {
         place_ += eventThreads();
         if (!anyLane(place_ < grid.size())) return false;
-        if (place_ < grid.size() && grid.spots[place_].size >= 0) links_ = k_.linksOf(grid.traits[place_].zone());
+        // Without a condition, the loads wait for memory together.
+        const std::uint32_t place = min(place_, grid.size() - 1);
+        const bool unused = grid.spots[place].size >= 0;
+        links_ = k_.linksOf(grid.traits[place].zone());
+        if (!unused || place != place_) links_ = {};
       }
       openings_.push(links_.begin < links_.end, {place_, links_.begin});
       links_.begin += links_.begin < links_.end ? 1 : 0;

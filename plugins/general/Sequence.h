@@ -51,7 +51,7 @@ Found findTracks(Launcher& step, const Search& search) {
                   step.template zeroed<Shortcuts>(1)};
   const auto bestSeeds = step.template allocate<Key64>(most * kMostSeeds);
   const auto seedStore = step.template allocate<std::uint32_t>(most * kMostSeeds);
-  const auto ordered = step.template allocate<std::uint32_t>(most * kMostSeeds);
+  const auto orderedStore = step.template allocate<std::uint32_t>(most * kMostSeeds);
   const auto claims = step.template allocate<Key64>(most);
   const auto trackOfNumber = step.template allocate<std::uint32_t>(most);
   const auto store = step.template allocate<Candidate>(search.room.size);
@@ -62,18 +62,12 @@ Found findTracks(Launcher& step, const Search& search) {
   for (const Pass& pass : search.passes) {
     std::uint32_t* const counters = step.template zeroed<std::uint32_t>(2).data();
     const List<std::uint32_t> seeds{seedStore.data(), counters, seedStore.size()};
+    const List<std::uint32_t> ordered{orderedStore.data(), counters, orderedStore.size()};
     const List<Candidate> candidates{store.data(), counters + 1, store.size()};
     step.launch({240 * search.scale}, FindSeeds{grid, pass, bestSeeds, seeds});
-    step.launch({}, OrderSeeds{grid, seeds, ordered});
-    step.launch({192 * search.scale}, FollowSeeds{grid,
-                                                  search.dead,
-                                                  pass,
-                                                  round,
-                                                  bestSeeds,
-                                                  {ordered.data(), counters, ordered.size()},
-                                                  candidates,
-                                                  search.room,
-                                                  claims});
+    step.launch({}, OrderSeeds{grid, seeds, orderedStore});
+    step.launch({192 * search.scale},
+                FollowSeeds{grid, search.dead, pass, round, bestSeeds, ordered, candidates, search.room, claims});
     for (unsigned i = 0; i < kRounds; ++i, ++round) {
       using Phase = SettleClaims::Phase;
       for (const Phase phase : {Phase::ClaimAgain, Phase::Award}) {

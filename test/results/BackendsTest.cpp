@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <map>
 #include <random>
+#include <sstream>
 
 #include "hitstream/base/Files.h"
 #include "hitstream/device/Gpus.h"
@@ -164,32 +167,12 @@ TEST_CASE("The general job's results from faulty raw data have the bytes of one 
   checkGeneralFromRaw("cuda", GENERATE("5", "50", "200"));
 }
 
-/// 150 stiff tracks within 0.01 rad in the Phase-1 barrel: far fewer hits than a GPU has lanes, all in a few cells.
-void writeJet(const fs::path& path) {
-  std::mt19937 random(13);
-  std::uniform_real_distribution<double> spread(-0.005, 0.005);
-  std::ofstream file(path);
-  file << "layer,x,y,z\n";
-  for (unsigned track = 0; track < 150; ++track) {
-    const double phi = 1 + spread(random);
-    const double slope = 0.1 + spread(random);
-    const double turnPerCm = 0.05 * spread(random);
-    unsigned layer = 0;
-    for (const double r : {2.9, 6.8, 10.9, 16.0}) {
-      const double at = phi + turnPerCm * r;
-      file << fmt::format("{},{},{},{}\n", layer++, r * std::cos(at), r * std::sin(at), 1 + slope * r);
-    }
-  }
-}
-
 /// Bare points are expanded by a kernel, and the others arrive whole.
 void checkDetectorHits(const std::string& program) {
   const test::TemporaryDirectory folder;
   generate(folder / "made", "--detector odd --events 3 --pileup 5");
   runIn(folder / "raw", "serial", "--config general --maxEvents 2");
-  writeJet(folder / "jet.csv");
-  for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv",
-                                "--config general --hits ../jet.csv"}) {
+  for (const std::string job : {"--detector odd --hits ../made/hits.csv", "--config general --hits ../raw/hits.csv"}) {
     const std::string flags = job + " --keep hits --overwrite --histogram --set histograms.file=h.txt";
     runIn(folder / "alone", "serial", flags);
     runIn(folder / "parallel", program, flags + " --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");
@@ -204,6 +187,74 @@ TEST_CASE("The general job's results from hits have the bytes of one core") { ch
 TEST_CASE("The general job's results from hits have the bytes of one core on the GPU", "[gpu]") {
   if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
   checkDetectorHits("cuda");
+}
+
+/// Stiff tracks within 0.01 rad in the Phase-1 barrel. Each leaves a hit on several sensors of a layer.
+std::string rowsOfJet(unsigned event, unsigned tracks, unsigned sensors) {
+  std::mt19937 random(event);
+  std::uniform_real_distribution<double> spread(-0.005, 0.005);
+  std::string rows;
+  for (unsigned track = 0; track < tracks; ++track) {
+    const double phi = spread(random);
+    const double slope = 0.1 + spread(random);
+    const double turnPerCm = 0.05 * spread(random);
+    constexpr std::array kRadii{2.9, 6.8, 10.9, 16.0};
+    for (unsigned hit = 0; hit < kRadii.size() * sensors; ++hit) {
+      const unsigned layer = hit / sensors;
+      const double r = kRadii[layer] + 0.1 * (hit % sensors);
+      const double at = phi + turnPerCm * r;
+      rows += fmt::format("{},{},{},{},{}\n", event, layer, r * std::cos(at), r * std::sin(at), 1 + slope * r);
+    }
+  }
+  return rows;
+}
+
+/// The total in a row of --stats.
+std::uint64_t countOf(const fs::path& log, const std::string& name) {
+  const std::string text = test::readText(log);
+  std::uint64_t total = 0;
+  std::istringstream(text.substr(text.find(name)).substr(name.size())) >> total;
+  return total;
+}
+
+void checkBounds(const std::string& program) {
+  const test::TemporaryDirectory folder;
+  std::ofstream(folder / "jets.csv") << "event,layer,x,y,z\n"
+                                     << rowsOfJet(1, 150, 1) << rowsOfJet(2, 40, 4) << rowsOfJet(3, 130, 3);
+  std::string page =
+      "unit = 'cm'\nfield = 2\n"
+      "cylinders = { z = [-50, 50], thickness = 0.1, resolution = 0.001, material = 0.002, efficiency = 1 }\nlayers = "
+      "[";
+  for (unsigned layer = 0; layer < 32; ++layer) page += fmt::format("{{ r = {} }},", 3 + 0.5 * layer);
+  std::ofstream(folder / "deep.toml") << page << "]\n";
+  generate(folder / "deep", "--detector " + forShell(folder / "deep.toml") + " --events 2 --gun --particles 50");
+
+  std::map<std::string, std::uint64_t> totals;
+  for (const std::string job :
+       {"--config general --hits ../jets.csv", "--detector ../deep.toml --hits ../deep/hits.csv"}) {
+    CAPTURE(job);
+    runIn(folder / "alone", "serial", job + " --stats --overwrite");
+    runIn(folder / "parallel", program,
+          job + " --stats --overwrite --numberOfThreads 2 --numberOfStreams 2 --eventsPerLaunch 2");
+    CHECK(haveSameBytes(folder / "alone/r.h5", folder / "parallel/r.h5"));
+    for (const char* name : {"crowdedWindows", "narrowedWindows", "droppedSeeds", "fullTracks"}) {
+      CAPTURE(name);
+      const std::uint64_t count = countOf(folder / "alone/log", name);
+      CHECK(countOf(folder / "parallel/log", name) == count);
+      totals[name] += count;
+    }
+  }
+  for (const auto& [name, total] : totals) {
+    INFO(name);
+    CHECK(total > 0);
+  }
+}
+
+TEST_CASE("The general job bounds its work as on one core") { checkBounds("serial"); }
+
+TEST_CASE("The general job bounds its work as on one core on the GPU", "[gpu]") {
+  if (const GpuSurvey gpus = surveyGpus(); gpus.count == 0) return test::skip(gpus.problem);
+  checkBounds("cuda");
 }
 
 }  // namespace

@@ -163,7 +163,7 @@ class Seeder {
   WarpQueue<Seed> seeds_;
   /// This lane's middle hit. Its neighbours go to other warps, so that all share the work of a jet.
   std::uint32_t place_ = lane() * gridDim.x + blockIdx.x - eventThreads();
-  /// Those that it has yet to queue.
+  /// The links of that hit that have yet to be queued.
   Range links_{};
   std::uint32_t narrowed_ = 0;
 };

@@ -21,7 +21,8 @@ struct Searched {
 
 /// Follows one seed, as a lane of a warp does. Every loop runs until no lane has work in it, by the vote of
 /// Warp::any(): lanes that left by themselves would not meet again. The whole warp makes every call.
-/// Warp::search(filter, area, gate, besides, levelAt) gives the best hit that is apart from each levelAt(i).
+/// Warp::search(filter, area, gate, besides, levelAt) gives the best hit in the gate; levelAt(i) is the level of the
+/// i-th hit of `besides`.
 template <class Warp>
 class FollowOne {
  public:

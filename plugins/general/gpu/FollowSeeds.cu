@@ -45,6 +45,7 @@ class WholeWarp {
     shared_.owners[lane()] = {gate, besides.place};
     shared_.best[lane()] = 0;
     shared_.bestPlace[lane()] = 0;
+    // All lanes that have a window are in the same round.
     const bool again = anyLane(besides.again());
     // A bit for each owner.
     unsigned hidden = 0;

@@ -24,9 +24,7 @@ void SortIntoGrid::onHost(const KernelContext& /*context*/) const {
 }
 
 /// A CPU finds them zone by zone.
-void OrderSeeds::onHost(const KernelContext& /*context*/) const {
-  std::copy(seeds.begin(), seeds.end(), ordered.begin());
-}
+void OrderSeeds::onHost(const KernelContext& /*context*/) const { std::ranges::copy(seeds, ordered.begin()); }
 
 void SettleClaims::onHost(const KernelContext& /*context*/) const {
   for (std::uint32_t i = 0, size = candidates.size(); i < size; ++i) settle(i);
